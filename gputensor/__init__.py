@@ -1,0 +1,22 @@
+"""NumPy-style arrays on any GPU, through WebGPU."""
+
+# isort: off
+# The array comes first: it imports the modules that its methods forward to.
+from ._array import Array as Array
+# isort: on
+
+from ._api.constants import *
+from ._api.control import *
+from ._api.creation import *
+from ._api.data_types import *
+from ._api.elementwise import *
+from ._api.manipulation import *
+from ._api.reductions import *
+from ._core.stats import Stats as Stats
+from ._engine.device import Device as Device
+from ._spatial.blocks import *
+from ._spatial.convolution import *
+from ._spatial.filters import *
+from ._spatial.pooling import *
+
+__version__ = "0.1.0"

@@ -1,0 +1,140 @@
+"""Recording an elementwise function: promotion, broadcasting and scalars, in one memoised lookup."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._array import Array
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.storage import Storage, storage_for_moved, storage_of
+from .._core.view import MEMO_SIZE, View, dense
+from .._engine.device import Device
+from .._engine.selection import resolve_device
+from .._graph.nodes import Call, call_of
+from .._graph.primitives import Map
+from . import creation, reductions
+from .arguments import broadcast_shapes
+from .recording import copy_of, device_of, require, scalar_cell
+
+_KIND_NAMES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """An elementwise function: `<name>_<type>` in wgsl/functions, and `<name>` on NumPy."""
+
+    name: str
+    #: The dtype kinds that it is defined for, once its operands are promoted.
+    kinds: str
+    #: Whether integers are first promoted to floats, as in division.
+    is_floating: bool = False
+    #: The result's dtype, from that of the promoted operands.
+    result: Callable[[DType], DType] = lambda dtype: dtype
+    #: Whether the first operand is a condition and the result is one of the others, unchanged.
+    selects: bool = False
+
+
+#: An array as its view and storage, a Python scalar as its type.
+_Signature = tuple[View, Storage] | type
+
+
+class _Recipe(NamedTuple):
+    call: Call
+    operand_dtypes: tuple[DType, ...]
+    #: Whether a wide integer becomes a float32 for want of float64.
+    may_round: bool
+
+
+def apply(function: Function, *operands: Any) -> Array:
+    device: Device | None = None
+    signature: list[_Signature] = []
+    for operand in operands:
+        kind = type(operand)
+        if kind is Array and (device is None or operand._device is device):
+            device = operand._device
+            signature.append((operand._view, operand._cell.node.storage))
+        elif kind in dtypes.DEFAULTS:
+            signature.append(kind)
+        else:
+            return _apply_to_any(function, operands)
+    if device is None:
+        return _apply_to_any(function, operands)
+    call, operand_dtypes, may_round = _recipe(function, device.has_float64, *signature)
+    if may_round:
+        return apply(
+            function, *(to_float(x, dtype, function.name) for x, dtype in zip(operands, operand_dtypes))
+        )
+    cells = [
+        x._cell if type(x) is Array else scalar_cell(x, dtype) for x, dtype in zip(operands, operand_dtypes)
+    ]
+    return Array(device, device.run(call, cells), call.result)
+
+
+def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
+    """Make the operands arrays on one device or Python scalars, and at least one an array."""
+    device = resolve_device(device_of(function.name, *operands))
+
+    def normalised(operand: Any) -> Any:
+        for kind in dtypes.DEFAULTS:  # np.float64 is a float, and np.complex128 a complex.
+            if isinstance(operand, kind):
+                return kind(operand)
+        if isinstance(operand, np.generic):
+            return creation.full((), operand.item(), operand.dtype, device=device)
+        return creation.as_array(operand, device, function.name)
+
+    converted = [normalised(operand) for operand in operands]
+    if not any(isinstance(operand, Array) for operand in converted):
+        converted = [creation.full((), operand, device=device) for operand in converted]
+    return apply(function, *converted)
+
+
+@lru_cache(MEMO_SIZE)
+def _recipe(function: Function, has_float64: bool, *signature: Any) -> _Recipe:
+    views = [item[0] if isinstance(item, tuple) else dense(()) for item in signature]
+    types = [item[1].dtype if isinstance(item, tuple) else item for item in signature]
+    promoted = types[function.selects :]
+    dtype = dtypes.promote(*promoted, *[float] * function.is_floating, has_float64=has_float64)
+    if dtype.kind not in function.kinds:
+        allowed = " or ".join(dict.fromkeys(_KIND_NAMES[kind] for kind in function.kinds))
+        raise TypeError(f"{function.name}: takes {allowed} arrays, got {dtype}; convert with astype")
+    operand_dtypes = (dtypes.bool_,) * function.selects + (dtype,) * len(promoted)
+
+    storage = storage_of(function.result(dtype))
+    if function.selects and all(isinstance(item, tuple) for item in signature[1:]):
+        storage = storage_for_moved(dtype, *(item[1] for item in signature[1:]))
+    shape = broadcast_shapes(function.name, *(view.shape for view in views))
+    op = Map(shape, storage, function.name, operand_dtypes)
+    may_round = any(isinstance(source, np.dtype) and _may_round(source, dtype) for source in promoted)
+    return _Recipe(call_of(op, tuple(view.broadcast_to(shape) for view in views)), operand_dtypes, may_round)
+
+
+def _may_round(source: DType, target: DType) -> bool:
+    return source.kind in "iu" and source.itemsize >= 4 and target in (dtypes.float32, dtypes.complex64)
+
+
+def to_float(x: Any, dtype: DType, op: str) -> Any:
+    """An integer array that promotion would round, as `dtype`, with a check that it did not. Else `x`."""
+    if not isinstance(x, Array) or not _may_round(x.dtype, dtype):
+        return x
+    rounded = copy_of(x, dtypes.float32)
+    wide = dtypes.uint64 if x.dtype.kind == "u" else dtypes.int64
+    is_exact = reductions.all(apply(EQUAL, copy_of(rounded, wide), copy_of(x, wide)))
+    message = (
+        f"{op}: this device has no float64, and float32 cannot hold every value of the {x.dtype} operand. "
+        "Round it explicitly with astype(x, float32)"
+    )
+    return apply(WHERE, require(is_exact, ValueError, message), rounded, rounded)
+
+
+def to_bool(dtype: DType) -> DType:
+    return dtypes.bool_
+
+
+EQUAL = Function("equal", "biufc", result=to_bool)
+WHERE = Function("where", "biufc", selects=True)

@@ -1,0 +1,96 @@
+"""Recording primitives on arrays: the few steps that every public function ends in."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from .._array import Array
+from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
+from .._core.dtypes import DType
+from .._core.storage import Storage, storage_for_moved, storage_for_range, storage_of
+from .._core.view import MEMO_SIZE, Shape, View, dense
+from .._engine.device import Device
+from .._graph.nodes import Call, Cell, Leaf, Node, call_of
+from .._graph.primitives import Map, Primitive, Require
+
+
+def record(op: Primitive, *operands: Array) -> Array:
+    """The operands are on one device; `device_of` checks that."""
+    call = call_of(op, tuple([operand._view for operand in operands]))
+    device = operands[0]._device
+    return Array(device, device.run(call, [operand._cell for operand in operands]), call.result)
+
+
+def record_with_siblings(op: Primitive, *operands: Array) -> list[Array]:
+    call = call_of(op, tuple([operand._view for operand in operands]))
+    device = operands[0]._device
+    cells = device.run_with_siblings(call, [operand._cell for operand in operands])
+    shapes = [op.shape, *(shape for shape, _ in op.siblings)]
+    return [Array(device, cell, dense(shape)) for cell, shape in zip(cells, shapes)]
+
+
+def device_of(op: str, *operands: object) -> Device | None:
+    """The device of those operands that are arrays of ours."""
+    device = None
+    for operand in operands:
+        if isinstance(operand, Array):
+            if device is not None and operand._device is not device:
+                raise ValueError(
+                    f"{op}: arrays are on {device} and on {operand._device}; move one with to_device"
+                )
+            device = operand._device
+    return device
+
+
+def with_view(x: Array, view: View) -> Array:
+    return Array(x._device, x._cell, view)
+
+
+def storage_of_array(x: Array) -> Storage:
+    return x._cell.node.storage
+
+
+@lru_cache(MEMO_SIZE)
+def copy_call(view: View, source: Storage, dtype: DType) -> Call:
+    return call_of(Map(view.shape, storage_for_moved(dtype, source), "copy", (dtype,)), (view,))
+
+
+def copy_of(x: Array, dtype: DType | None = None) -> Array:
+    """A dense copy, cast to `dtype`. It costs nothing if it fuses into its reader."""
+    source = x._cell.node.storage
+    call = copy_call(x._view, source, source.dtype if dtype is None else dtype)
+    return Array(x._device, x._device.run(call, (x._cell,)), call.result)
+
+
+def as_dense(x: Array) -> Array:
+    """`x` itself if it is in row-major order from the start of its buffer, else a copy that is."""
+    return x if x._view.is_contiguous and not x._view.offset else copy_of(x)
+
+
+def scalar_cell(value: Any, dtype: DType) -> Cell:
+    """A value that reaches kernels as a parameter. Only elementwise ops can read it."""
+    data = np.array(value, dtype)
+    storage = storage_for_range(dtype, int(data), int(data)) if dtype.kind in "iu" else storage_of(dtype)
+    return Cell(Node(storage, 1, data.tobytes()[: storage.itemsize].ljust(4, b"\0"), Leaf.SCALAR))
+
+
+def filled(device: Device, shape: Shape, value: Any, dtype: DType) -> Array:
+    return copy_of(Array(device, scalar_cell(value, dtype), dense(()).broadcast_to(shape)))
+
+
+def positions(device: Device, shape: Shape, dtype: DType = dtypes.int64) -> Array:
+    """0, 1, 2, ... in row-major order, computed wherever it is read."""
+    if prod(shape) > MAX_ELEMENTS:
+        raise MemoryError(f"an array has at most {MAX_ELEMENTS:,} elements, got {prod(shape):,}")
+    cell = Cell(Node(storage_of(dtypes.uint32), prod(shape), leaf=Leaf.POSITIONS))
+    return copy_of(Array(device, cell, dense(shape)), dtype)
+
+
+def require(condition: Array, error: type[Exception], message: str) -> Array:
+    """The 0-d boolean `condition`. If it is false, reading anything computed from the result raises."""
+    return record(Require((), storage_of(dtypes.bool_), error, message), condition)

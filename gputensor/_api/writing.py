@@ -1,0 +1,126 @@
+"""Writes to arrays and their views."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .._array import Array
+from .._core import dtypes
+from .._core.storage import Storage, storage_for_moved
+from .._core.view import MEMO_SIZE, View, dense
+from .._graph.nodes import Call, Check, call_of, open_checks
+from .._graph.primitives import Assign, Map
+from . import creation, manipulation, mapping
+from .recording import copy_of, device_of, filled, storage_of_array, with_view
+
+#: A value with more open checks than this waits for their verdicts, rather than ask each on the device.
+_MAX_GUARDS = 4
+
+
+def update(target: Array, result: Array) -> Array:
+    """The write that ends `target += value` and its kin."""
+    if result.dtype != target.dtype and not np.can_cast(result.dtype, target.dtype, "same_kind"):
+        raise TypeError(
+            f"an in-place result of dtype {result.dtype} cannot be kept in an array of {target.dtype}"
+        )
+    assign(target, result, "in-place operator")
+    return target
+
+
+def assign(target: Array, value: Any, op: str) -> None:
+    """`target[...] = value`. The value is read whole before anything is written."""
+    require_writable(target, op)
+    value = as_value_for(target, value, op)
+    surplus = value.ndim - target.ndim
+    if surplus > 0 and value.shape[:surplus] == (1,) * surplus:
+        value = with_view(value, value._view.split(value.shape[surplus:]))
+    if value.shape != target.shape:
+        value = manipulation.stretched(value, target.shape, op)
+    cell = target._cell
+    if not target.size or (value._cell is cell and value._view is target._view):
+        return  # As in the assignment that ends `x[i] += y`.
+    with target._device.lock:
+        old = cell.node
+        guards = guards_of(value, target)
+        if guards:
+            value = mapping.apply(mapping.WHERE, all_passed(target, guards), value, target)
+        _write(target, value)
+        if guards or old.skipped_writes:
+            skip_on_fault(target, guards + old.skipped_writes)
+
+
+def require_writable(target: Array, op: str) -> None:
+    if not target._view.is_contiguous and target._view.repeats_elements:
+        raise ValueError(
+            f"{op}: the target is a broadcast view, whose elements share memory; write to a copy of it"
+        )
+
+
+def as_value_for(target: Array, value: Any, op: str) -> Array:
+    """`value` as an array of the target's dtype, on its device."""
+    device = target._device
+    if isinstance(value, Array):
+        device_of(op, target, value)
+        return value if value.dtype == target.dtype else creation.cast(value, target.dtype)
+    if isinstance(value, bool | int | float | complex | np.number | np.bool_):
+        return filled(device, (), value, target.dtype)
+    return creation.as_array(value, device, op, target.dtype)
+
+
+def guards_of(value: Array, target: Array) -> tuple[Check, ...]:
+    """The checks that could still void `value`. If one fails, a write of it must be skipped whole."""
+    checks = value._cell.node.checks
+    if not checks:
+        return ()
+    if len(open_checks(checks)) > _MAX_GUARDS:
+        value._device.synchronize()
+    return tuple(check for check in open_checks(checks) if check not in target._cell.node.checks)
+
+
+def all_passed(like: Array, checks: tuple[Check, ...]) -> Array:
+    """A 0-d boolean on the device of `like`: whether none of the checks found a fault."""
+    device = like._device
+    result = filled(device, (), True, dtypes.bool_)
+    for check in checks:
+        passed = Array(device, device.ask(check), dense(()))
+        result = mapping.apply(mapping.WHERE, passed, result, passed)
+    return result
+
+
+def skip_on_fault(target: Array, checks: tuple[Check, ...]) -> None:
+    """Note that `checks` only decided whether a write happened, and do not void the target."""
+    node = target._cell.node
+    node.checks = tuple(check for check in node.checks if check not in checks)
+    node.skipped_writes = open_checks(node.skipped_writes + checks)
+
+
+def widen_for(target: Array, value: Array) -> None:
+    """Give one-word 64-bit integers their second word, if `value` may need it."""
+    cell, dtype = target._cell, target.dtype
+    storage = storage_for_moved(dtype, cell.node.storage, storage_of_array(value))
+    if storage.itemsize > cell.node.storage.itemsize:
+        whole = dense((cell.node.size,))
+        target._device.run(call_of(Map(whole.shape, storage, "copy", (dtype,)), (whole,)), (cell,), into=cell)
+
+
+def _write(target: Array, value: Array) -> None:
+    device, cell = target._device, target._cell
+    if target._view.covers(cell.node.size):
+        # Nothing of the old value is left, so the cell just takes a new one.
+        cell.replace(copy_of(value)._cell.node)
+        return
+    widen_for(target, value)
+    if value._cell is cell:
+        value = copy_of(value)  # The planner stores this first if it overlaps the target.
+    call = _assign_call(target._view, value._view, cell.node.size, cell.node.storage)
+    device.run(call, (cell, value._cell), into=cell)
+
+
+@lru_cache(MEMO_SIZE)
+def _assign_call(target: View, value: View, size: int, storage: Storage) -> Call:
+    # Neighbouring threads should write neighbouring elements, whatever order the view has.
+    order = sorted(range(len(target.shape)), key=lambda axis: -abs(target.strides[axis]))
+    return call_of(Assign((size,), storage), (target.permute(order), value.permute(order)))

@@ -1,0 +1,1 @@
+"""Dtypes, storage forms, views and device capabilities. Imports no other layer."""

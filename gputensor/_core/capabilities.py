@@ -1,0 +1,22 @@
+"""What a WebGPU device can do, as the planner and the kernels see it."""
+
+from dataclasses import dataclass
+
+#: Kernels index with 32 bits, and divide by multiplying, which needs the top bit free.
+MAX_ELEMENTS = 2**31
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """The defaults are the baseline profile: WebGPU's default limits and no optional feature."""
+
+    float64: bool = False
+    float16: bool = False
+    int64: bool = False
+    immediate_bytes: int = 0
+    binding_bytes: int = 128 * 2**20
+    uniform_bytes: int = 64 * 2**10
+    storage_bindings: int = 8
+    workgroup_bytes: int = 16 * 2**10
+    #: Names of kernel variants to use wherever they apply, even where another would be faster.
+    forced: frozenset[str] = frozenset()

@@ -1,0 +1,78 @@
+"""The supported dtypes and how they promote."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+DType: TypeAlias = np.dtype[Any]
+HostArray: TypeAlias = np.ndarray[Any, Any]
+Scalar: TypeAlias = bool | int | float | complex
+
+bool_: DType = np.dtype("bool")
+int8: DType = np.dtype("int8")
+int16: DType = np.dtype("int16")
+int32: DType = np.dtype("int32")
+int64: DType = np.dtype("int64")
+uint8: DType = np.dtype("uint8")
+uint16: DType = np.dtype("uint16")
+uint32: DType = np.dtype("uint32")
+uint64: DType = np.dtype("uint64")
+float16: DType = np.dtype("float16")
+float32: DType = np.dtype("float32")
+float64: DType = np.dtype("float64")
+complex64: DType = np.dtype("complex64")
+complex128: DType = np.dtype("complex128")
+
+INTEGERS = (int8, int16, int32, int64, uint8, uint16, uint32, uint64)
+ALL = (bool_, *INTEGERS, float16, float32, float64, complex64, complex128)
+
+#: What a Python scalar becomes when nothing else decides.
+DEFAULTS: dict[type, DType] = {bool: bool_, int: int64, float: float32, complex: complex64}
+#: The dtypes that need a device with float64, and what stands in for them elsewhere.
+SINGLE_OF_DOUBLE = {float64: float32, complex128: complex64}
+
+_BY_LAYOUT = {(dtype.kind, dtype.itemsize): dtype for dtype in ALL}
+
+
+def as_dtype(spec: object, op: str) -> DType:
+    """Turn anything that NumPy takes for a dtype into one of ours, in native byte order."""
+    if isinstance(spec, type) and spec in DEFAULTS:
+        return DEFAULTS[spec]
+    try:
+        dtype = None if spec is None else np.dtype(spec)  # type: ignore[call-overload]
+    except TypeError:
+        dtype = None
+    if dtype is None or (dtype.kind, dtype.itemsize) not in _BY_LAYOUT:
+        names = ", ".join(known.name for known in ALL)
+        raise TypeError(f"{op}: dtype {spec!s} is not supported; use one of {names}")
+    return _BY_LAYOUT[dtype.kind, dtype.itemsize]
+
+
+def floating(dtype: DType) -> DType:
+    """The dtype in which `dtype` is divided or averaged: the narrowest that rounds no integer."""
+    if dtype.kind in "fc":
+        return dtype
+    return float32 if dtype.itemsize <= 2 else float64
+
+
+def accumulator(dtype: DType) -> DType:
+    """The dtype in which sums of `dtype` are kept until their one rounding."""
+    return float32 if dtype == float16 else dtype
+
+
+def promote(*operands: DType | type, has_float64: bool = True) -> DType:
+    """The common dtype of array dtypes and Python scalar types.
+
+    A Python scalar only ever changes the kind, as in the standard.
+    """
+    dtypes = [operand for operand in operands if isinstance(operand, np.dtype)]
+    scalars = {operand for operand in operands if isinstance(operand, type)}
+    result = np.result_type(*dtypes) if dtypes else bool_
+    if int in scalars and result == bool_:
+        result = int64 if not scalars & {float, complex} else result
+    if float in scalars or complex in scalars:
+        result = floating(result)
+    if complex in scalars:
+        result = np.result_type(result, complex64)
+    result = _BY_LAYOUT[result.kind, result.itemsize]
+    return result if has_float64 else SINGLE_OF_DOUBLE.get(result, result)

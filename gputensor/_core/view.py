@@ -1,0 +1,166 @@
+"""Strided views of a flat run of elements, and their algebra."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from math import prod
+from typing import TypeAlias
+from weakref import WeakValueDictionary
+
+Shape: TypeAlias = tuple[int, ...]
+
+MAX_DIMENSIONS = 32
+#: Entries in each memo of pure shape arithmetic.
+MEMO_SIZE = 4096
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def round_up(a: int, multiple: int) -> int:
+    return ceil_div(a, multiple) * multiple
+
+
+def row_major_strides(shape: Sequence[int]) -> Shape:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class View:
+    """Element `index` of a view is element `offset + sum(index * strides)` of its base.
+
+    Equal views are one object, so every cache hashes and compares them by identity.
+    """
+
+    __slots__ = ("__weakref__", "is_contiguous", "offset", "shape", "size", "strides")
+    shape: Shape
+    strides: Shape
+    offset: int
+    size: int
+    is_contiguous: bool
+
+    def __new__(cls, shape: Shape, strides: Shape, offset: int = 0) -> View:
+        size = prod(shape)
+        if size == 0:
+            offset = 0
+        # A stride that is never taken is 0, so that equal views have equal fields.
+        strides = tuple(stride if n > 1 and size else 0 for n, stride in zip(shape, strides))
+        with _interning:
+            view = _interned.get((shape, strides, offset))
+            if view is None:
+                if len(shape) > MAX_DIMENSIONS:
+                    raise ValueError(f"an array has at most {MAX_DIMENSIONS} dimensions, got {len(shape)}")
+                view = object.__new__(cls)
+                view.shape, view.strides, view.offset, view.size = shape, strides, offset, size
+                steps = zip(shape, strides, row_major_strides(shape))
+                view.is_contiguous = size == 0 or all(n == 1 or got == want for n, got, want in steps)
+                _interned[shape, strides, offset] = view
+        return view
+
+    def __repr__(self) -> str:
+        return f"View({self.shape}, {self.strides}, {self.offset})"
+
+    def covers(self, size: int) -> bool:
+        """Whether this is all of a base of `size` elements, in order."""
+        return self.is_contiguous and self.offset == 0 and self.size == size
+
+    @property
+    def repeats_elements(self) -> bool:
+        """Whether two indices may name one element, as in a broadcast."""
+        reach = 0
+        for stride, n in sorted((abs(stride), n) for stride, n in zip(self.strides, self.shape) if n > 1):
+            if stride <= reach:
+                return self.size > 0
+            reach += stride * (n - 1)
+        return False
+
+    def permute(self, axes: Sequence[int]) -> View:
+        return View(tuple(self.shape[a] for a in axes), tuple(self.strides[a] for a in axes), self.offset)
+
+    def narrow(self, axis: int, start: int, length: int, step: int = 1) -> View:
+        shape, strides = list(self.shape), list(self.strides)
+        shape[axis], strides[axis] = length, strides[axis] * step
+        return View(tuple(shape), tuple(strides), self.offset + start * self.strides[axis])
+
+    def broadcast_to(self, shape: Shape) -> View:
+        """The caller has checked that the shapes broadcast."""
+        if shape == self.shape:
+            return self
+        return View(shape, (0,) * (len(shape) - len(self.shape)) + self.strides, self.offset)
+
+    def split(self, shape: Shape) -> View:
+        """Reshape in a way that needs no copy, such as splitting axes or adding ones."""
+        view = reshaped(self, shape)
+        assert view is not None, (self, shape)
+        return view
+
+
+_interned: WeakValueDictionary[tuple[Shape, Shape, int], View] = WeakValueDictionary()
+_interning = threading.RLock()
+
+
+@lru_cache(MEMO_SIZE)
+def dense(shape: Shape) -> View:
+    return View(shape, row_major_strides(shape))
+
+
+def merge_axes(shape: Shape, strides: Sequence[Shape]) -> tuple[Shape, list[Shape]]:
+    """The fewest axes that walk the same elements in the same order, for several operands at once."""
+    axes: list[tuple[int, Shape]] = []
+    for axis, n in enumerate(shape):
+        steps = tuple(operand[axis] for operand in strides)
+        if n == 1:
+            continue
+        if axes and all(outer == inner * n for outer, inner in zip(axes[-1][1], steps)):
+            axes[-1] = (axes[-1][0] * n, steps)
+        else:
+            axes.append((n, steps))
+    return tuple(n for n, _ in axes), [tuple(steps[i] for _, steps in axes) for i in range(len(strides))]
+
+
+@lru_cache(MEMO_SIZE)
+def reshaped(view: View, shape: Shape) -> View | None:
+    """`view` in another shape of the same size, or None if that takes a copy."""
+    return compose(dense(shape), view)
+
+
+@lru_cache(MEMO_SIZE)
+def compose(outer: View, inner: View) -> View | None:
+    """One view equal to `outer` applied to a dense copy of `inner`, or None if there is none."""
+    if outer.size == 0:
+        return dense(outer.shape)
+    shape, (strides,) = merge_axes(inner.shape, [inner.strides])
+    places = row_major_strides(shape)
+
+    def coordinates(flat: int) -> list[int]:
+        return [flat // place % n for place, n in zip(places, shape)]
+
+    first = coordinates(outer.offset)
+    lowest, highest = list(first), list(first)
+    composed = []
+    for n, stride in zip(outer.shape, outer.strides):
+        step = [after - before for after, before in zip(coordinates(outer.offset + stride), first)]
+        composed.append(sum(move * inner_stride for move, inner_stride in zip(step, strides)))
+        for axis, move in enumerate(step):
+            (highest if move > 0 else lowest)[axis] += move * (n - 1)
+    # The map is linear only while no coordinate of `inner` carries into the next.
+    if any(low < 0 or high >= n for low, high, n in zip(lowest, highest, shape)):
+        return None
+    offset = inner.offset + sum(at * stride for at, stride in zip(first, strides))
+    return View(outer.shape, tuple(composed), offset)
+
+
+def split_to_compose(outer: View, inner: View) -> Shape:
+    """The shape of `outer` with its axes cut where they run across an axis of `inner`."""
+    places = row_major_strides(merge_axes(inner.shape, [inner.strides])[0])
+    shape = []
+    for n, stride in zip(outer.shape, outer.strides):
+        for place in places:
+            part = place // stride if stride > 0 and place % stride == 0 else 1
+            if 1 < part < n and n % part == 0:
+                shape.append(n // part)
+                n = part
+        shape.append(n)
+    return tuple(shape) if len(shape) <= MAX_DIMENSIONS else outer.shape

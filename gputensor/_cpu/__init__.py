@@ -1,0 +1,1 @@
+"""Each primitive on NumPy arrays, run at once."""

@@ -1,0 +1,18 @@
+"""The NumPy function for each primitive."""
+
+from collections.abc import Callable
+
+from .._core.dtypes import HostArray
+from .._graph.primitives import Map, Primitive, Reduce, Require
+from .._graph.spatial import Convolve, MaxPool, MaxUnpool
+from . import convolution, general, pooling
+
+#: Each takes the primitive and its operands, and returns new arrays: a tuple if it has siblings.
+RUNNERS: dict[type[Primitive], Callable[..., HostArray | tuple[HostArray, ...]]] = {
+    Convolve: convolution.run_convolve,
+    Map: general.run_map,
+    MaxPool: pooling.run_max_pool,
+    MaxUnpool: pooling.run_max_unpool,
+    Reduce: general.run_reduce,
+    Require: general.run_require,
+}

@@ -1,0 +1,1 @@
+"""Devices: recording primitives, flushing them, and the caches in between."""

@@ -1,0 +1,85 @@
+"""Running a tape: finding its plan, and encoding the plan's steps."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Any
+
+from .._core.capabilities import Capabilities
+from .._graph.nodes import Node
+from .._graph.tape import Structure, Tape
+from .._plan.plan import Plan, make_plan
+from .._webgpu.pipelines import Pipeline
+from .._webgpu.pool import Pool
+from .._webgpu.stream import Stream
+from .ledger import Ledger
+
+_MAX_PLANS = 256
+
+_Key = tuple[Structure, tuple[int, ...], bool]
+_Compiled = tuple[Plan, list[list[Pipeline]]]
+
+
+class Executor:
+    """Each step commits its results, so after a failure the rest of the tape is simply still pending."""
+
+    def __init__(self, caps: Capabilities, stream: Stream, pool: Pool, ledger: Ledger) -> None:
+        self.caps = caps
+        self._stream = stream
+        self._pool = pool
+        self._ledger = ledger
+        self._plans: OrderedDict[_Key, _Compiled] = OrderedDict()
+
+    def flush(self, tape: Tape, targets: Sequence[Node], stores_held: bool) -> None:
+        positions, structure = tape.snapshot()
+        if not structure:
+            return
+        key = (structure, tuple([positions[node] for node in targets if node.call is not None]), stores_held)
+        compiled = self._plans.pop(key, None) or self._compile(key)
+        self._plans[key] = compiled
+        if len(self._plans) > _MAX_PLANS:
+            self._plans.popitem(last=False)
+        self._encode(*compiled, list(positions))
+
+    def _compile(self, key: _Key) -> _Compiled:
+        plan = make_plan(*key, self.caps)
+        return plan, [
+            [self._stream.pipelines.get(launch.shader) for launch in step.launches] for step in plan.steps
+        ]
+
+    def _encode(self, plan: Plan, pipelines: list[list[Pipeline]], nodes: list[Node]) -> None:
+        stream, take = self._stream, self._pool.take
+        # A lease for each slot, or a scalar's bytes. The status buffer is the last, so its slot is -1.
+        slots: list[Any] = [node.data for node in nodes]
+        slots += [None] * (plan.slot_count - plan.node_count)
+        slots.append(self._ledger.lease)
+        for step, compiled in zip(plan.steps, pipelines):
+            for slot, nbytes in step.allocates:
+                slots[slot] = take(nbytes)
+            status = b""
+            if step.checked is not None:
+                check = nodes[step.checked].check
+                assert check is not None
+                status = self._ledger.parameter_for(check)
+            if step.overwrites:
+                target, result, is_in_place = step.overwrites
+                if is_in_place:
+                    slots[result] = slots[target]
+                else:
+                    stream.copy(slots[target].buffer, 0, slots[result].buffer, 0, slots[target].buffer.nbytes)
+            for launch, pipeline in zip(step.launches, compiled):
+                parameters = launch.parameters
+                for slot in launch.scalars:
+                    parameters += slots[slot]
+                if launch.has_status:
+                    parameters += status
+                stream.dispatch(
+                    pipeline, [slots[slot].buffer for slot in launch.slots], parameters, *launch.grid
+                )
+            for slot in step.stores:
+                nodes[slot].store(slots[slot])
+            for slot in step.frees:
+                slots[slot] = None
+                if slot < plan.node_count:
+                    nodes[slot].data = None

@@ -1,0 +1,71 @@
+"""When `evaluate` submits.
+
+A submit costs several times as much as a dispatch. So the first `evaluate` after a pause submits at
+once, and those in a burst share ever larger submits while the device is busy with the earlier ones.
+A timer submits what the burst left over.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import threading
+import time
+
+from .._webgpu.stream import Stream
+
+#: No evaluated work waits much longer than this to be submitted.
+_PAUSE_SECONDS = 2e-3
+_MOST_IN_A_SUBMIT = 16
+
+
+class Pacer:
+    """Every method expects the device's lock to be held."""
+
+    def __init__(self, stream: Stream, lock: threading.RLock) -> None:
+        self._stream = stream
+        self._lock = lock
+        self._waiting = 0
+        self._batch = 1
+        self._last_submit = 0.0
+        self._has_work = threading.Event()
+        self._timer: threading.Thread | None = None
+        self._is_stopped = False
+
+    def submit_soon(self) -> None:
+        self._waiting += 1
+        if time.perf_counter() - self._last_submit > _PAUSE_SECONDS:
+            self._batch = 1
+        if self._waiting >= self._batch:
+            batch = self._batch
+            self.submit()
+            self._batch = min(2 * batch, _MOST_IN_A_SUBMIT)
+        elif not self._has_work.is_set():
+            self._has_work.set()
+            if self._timer is None:
+                self._timer = threading.Thread(target=self._submit_leftovers, name="gputensor", daemon=True)
+                self._timer.start()
+                atexit.register(self._stop)
+
+    def submit(self) -> None:
+        """Submit what is waiting, and end the burst."""
+        if self._waiting:
+            self._stream.submit()
+            self._last_submit = time.perf_counter()
+        self._waiting, self._batch = 0, 1
+
+    def _submit_leftovers(self) -> None:
+        while self._has_work.wait():
+            time.sleep(_PAUSE_SECONDS)
+            if time.perf_counter() - self._last_submit >= _PAUSE_SECONDS:
+                # A failed stream raises again for whoever uses it next.
+                with self._lock, contextlib.suppress(RuntimeError):
+                    self._has_work.clear()
+                    if not self._is_stopped:
+                        self.submit()
+
+    def _stop(self) -> None:
+        """The timer must not be inside the driver while the interpreter shuts down."""
+        self._is_stopped = True
+        if self._lock.acquire(timeout=1):
+            self._lock.release()

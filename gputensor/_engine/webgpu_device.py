@@ -1,0 +1,221 @@
+"""A WebGPU device: primitives are recorded on a tape, and run when a result is needed."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._core import dtypes
+from .._core.capabilities import Capabilities
+from .._core.dtypes import HostArray
+from .._core.stats import Stats
+from .._core.storage import storage_for_values, storage_of
+from .._core.view import View
+from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
+from .._graph.primitives import Map, Passed, Sibling
+from .._graph.spatial import Convolve, Packing
+from .._graph.tape import Tape
+from .._kernels.conv import filter_packing
+from .._plan.plan import require_fit
+from .._webgpu.adapter import Adapter, open_device
+from .._webgpu.pool import Pool
+from .._webgpu.stream import Stream
+from .._webgpu.transfer import Transfers
+from .device import Device
+from .executor import Executor
+from .ledger import Ledger
+from .pacer import Pacer
+
+#: Pending work keeps its inputs alive, so it runs once this many bytes were uploaded since the last flush.
+_MAX_PINNED_BYTES = 256 * 2**20
+
+
+class _Forked:
+    """Stands in for the lock in a forked child, where any use of the driver would hang."""
+
+    def __enter__(self) -> NoReturn:
+        raise RuntimeError(
+            "a GPU cannot be used in a process forked after it was opened; "
+            'start processes with multiprocessing.get_context("spawn")'
+        )
+
+    def __exit__(self, *exception: object) -> None: ...
+
+
+class WebGpuDevice(Device):
+    needs_finite_filters = True
+
+    def __init__(self, name: str, adapter: Adapter, caps: Capabilities) -> None:
+        super().__init__(name, f"{adapter.description} ({adapter.backend})", caps.float64)
+        self.caps = caps
+        self.wgpu_device = open_device(adapter, caps)
+        handle = self.wgpu_device._internal
+        self._tape = Tape()
+        self._stream = Stream(self.wgpu_device, adapter.backend == "Vulkan", self.lock, self.counters)
+        self._pool = Pool(handle, caps.binding_bytes, self.counters, self._let_go_of_buffers)
+        self._transfers = Transfers(handle, self._stream, self.lock)
+        self._ledger = Ledger(handle, self._stream, self._transfers)
+        self._executor = Executor(caps, self._stream, self._pool, self._ledger)
+        self._pacer = Pacer(self._stream, self.lock)
+        self._pinned_bytes = 0
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=lambda: setattr(self, "lock", _Forked()))
+
+    def upload(self, values: HostArray) -> Cell:
+        storage = storage_for_values(values)
+        nbytes = require_fit(values.size, storage, self.caps)
+        node = Node(storage, values.size)
+        data = np.ascontiguousarray(values, storage.host).reshape(-1).view(np.uint8)
+        with self.lock:
+            if self._pinned_bytes > _MAX_PINNED_BYTES:
+                self._flush(())
+            if nbytes:
+                node.data = self._pool.take(nbytes)
+                self._transfers.upload(node.data.buffer, data)
+            self._pinned_bytes += nbytes
+            self.counters.uploads += 1
+        return Cell(node)
+
+    def read(self, cell: Cell, view: View) -> HostArray:
+        with self.lock:
+            source = node = cell.node
+            if not view.is_contiguous or (node.call is not None and 2 * view.size < node.size):
+                # Only the part is computed, if the whole is not worth its memory.
+                op = Map(view.shape, node.storage, "copy", (node.storage.dtype,))
+                part = self.run(call_of(op, (view,)), (cell,))
+                node, offset = part.node, 0
+            else:
+                offset = view.offset
+            self._flush((node,))
+            lease = node.data
+            self._pacer.submit()
+            self.counters.readbacks += 1
+        values = np.empty(view.size, node.storage.host)
+        if view.size:
+            self._transfers.download(lease.buffer, offset * node.storage.itemsize, values.view(np.uint8))
+        self._raise_faults(source)
+        return values.astype(node.storage.dtype, copy=False).reshape(view.shape)
+
+    def run(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> Cell:
+        with self.lock:
+            node, is_due = self._record(call, tuple([cell.node for cell in operands]))
+            if into is None:
+                into = Cell(node)
+            else:
+                into.replace(node)
+            if is_due:
+                self._flush(())
+                self._pacer.submit_soon()
+        return into
+
+    def run_with_siblings(self, call: Call, operands: Sequence[Cell]) -> list[Cell]:
+        with self.lock:
+            first, is_due = self._record(call, tuple([cell.node for cell in operands]))
+            cells = [Cell(first)]
+            for position, (shape, storage) in enumerate(call.op.siblings):
+                node, was_last = self._record(
+                    call_of(Sibling(shape, storage, position), (call.result,)), (first,)
+                )
+                cells.append(Cell(node))
+                is_due |= was_last
+            if is_due:
+                self._flush(())
+        return cells
+
+    def ask(self, check: Check) -> Cell:
+        with self.lock:
+            node, _ = self._record(call_of(Passed((), storage_of(dtypes.bool_)), ()), ())
+            node.check = check
+            return Cell(node)
+
+    def filter_packing(self, op: Convolve) -> Packing | None:
+        return filter_packing(op, self.caps)
+
+    def evaluate(self, cells: Sequence[Cell]) -> None:
+        with self.lock:
+            self._flush([cell.node for cell in cells])
+            self._pacer.submit_soon()
+
+    def synchronize(self) -> None:
+        with self.lock:
+            self._flush(())
+            self._pacer.submit()
+            ticket = self._stream.submit()
+        self._stream.wait(ticket)
+        with self.lock:
+            self._ledger.settle()
+
+    def free_memory(self) -> None:
+        with self.lock:
+            self._pool.trim()
+            self._transfers.trim()
+        self.synchronize()
+
+    def stats(self) -> Stats:
+        with self.lock:
+            self._pacer.submit()
+            self._pool.collect()
+            return super().stats()
+
+    @contextlib.contextmanager
+    def overriding(self, **capabilities: Any) -> Iterator[None]:
+        """For tests and tuning: plan as if for a lesser device, or with `forced` variants."""
+        with self.lock:
+            self._flush(())
+            earlier, self.caps = self._executor, replace(self.caps, **capabilities)
+            self._executor = Executor(self.caps, self._stream, self._pool, self._ledger)
+        try:
+            yield
+        finally:
+            with self.lock:
+                self._flush(())
+                self._executor, self.caps = earlier, earlier.caps
+
+    def _record(self, call: Call, inputs: tuple[Node, ...]) -> tuple[Node, bool]:
+        """The new node, and whether the tape is due for a flush."""
+        node = Node(call.storage, call.size)
+        for source in inputs:
+            if source.checks:
+                node.checks = open_checks(node.checks + source.checks)
+            if source.skipped_writes:
+                node.skipped_writes = open_checks(node.skipped_writes + source.skipped_writes)
+        if not call.size:
+            return node, False  # Empty arrays never reach wgpu.
+        if call.is_checked:
+            node.check = Check(call.op)
+            node.checks += (node.check,)
+        node.call, node.inputs = call, inputs
+        return node, self._tape.append(node, call)
+
+    def _flush(self, targets: Sequence[Node]) -> None:
+        self._pinned_bytes = 0
+        try:
+            self._executor.flush(self._tape, targets, stores_held=True)
+        except MemoryError:
+            # What failed may be another array. It stays pending, and raises when it is itself needed.
+            retry = True
+        else:
+            retry = False
+        if retry:  # Outside the handler, whose traceback holds the buffers of the failed step.
+            self._executor.flush(self._tape, targets, stores_held=False)
+        self._tape.drop_finished()
+
+    def _raise_faults(self, node: Node) -> None:
+        with self.lock:
+            self._ledger.settle()
+            node.checks = open_checks(node.checks)
+            skipped, node.skipped_writes = node.skipped_writes, ()
+        for check in (*node.checks, *skipped):
+            if check.error:
+                raise copy.copy(check.error)  # Raising the one object again would pile up tracebacks.
+
+    def _let_go_of_buffers(self) -> None:
+        """Bind groups and unfinished commands would keep a released buffer allocated."""
+        self._stream.pipelines.drop_bind_groups()
+        self._stream.wait(self._stream.submit())

@@ -1,0 +1,1 @@
+"""The primitives, and the graph of values that a program records with them."""

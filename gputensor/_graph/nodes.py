@@ -1,0 +1,133 @@
+"""Values and the cells that hold them.
+
+A node never changes its value. A write gives the cell a new node, so whatever was recorded from
+the old one still sees the old value. Doing that in place is left to the planner.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Hashable, Iterable
+from enum import Enum
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+from .._core.storage import Storage
+from .._core.view import MEMO_SIZE, View, dense
+from .primitives import Primitive
+
+
+class Leaf(Enum):
+    """Where a node that needs no computing has its elements."""
+
+    STORED = "stored"
+    #: One value, whose bytes reach a kernel as a parameter. Only `Map` reads these.
+    SCALAR = "scalar"
+    #: Each element is its own index, as a uint32. Only `Map` reads these.
+    POSITIONS = "positions"
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and plan keys hash many.
+
+
+class Call:
+    """A primitive and the views through which it reads its operands. Hashed by identity."""
+
+    __slots__ = ("is_checked", "op", "result", "size", "storage", "views")
+
+    def __init__(self, op: Primitive, views: tuple[View, ...]) -> None:
+        self.op = op
+        self.views = views
+        self.storage = op.storage
+        self.size = prod(op.shape)
+        self.result = dense(op.shape)
+        self.is_checked = op.is_checked
+
+
+#: Equal calls should be one object, or their plans are made twice.
+call_of = lru_cache(MEMO_SIZE)(Call)
+
+
+class Check:
+    """The verdict on the data of one checked primitive, which the host learns at the next read."""
+
+    __slots__ = ("error", "is_settled", "op", "slot")
+
+    def __init__(self, op: Primitive) -> None:
+        self.op = op
+        #: Where its status words are on the device, once it has run.
+        self.slot: int | None = None
+        self.is_settled = False
+        self.error: Exception | None = None
+
+
+def open_checks(checks: Iterable[Check]) -> tuple[Check, ...]:
+    """Those not known to have passed, each once."""
+    return tuple(dict.fromkeys(check for check in checks if check.error or not check.is_settled))
+
+
+class Node:
+    """A dense run of `size` elements: pending while it has a `call`, else a leaf with `data`."""
+
+    __slots__ = (
+        "__weakref__", "call", "check", "checks", "data", "holder", "inputs", "leaf", "size",
+        "skipped_writes", "storage",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        storage: Storage,
+        size: int,
+        data: Any = None,
+        leaf: Leaf = Leaf.STORED,
+        call: Call | None = None,
+        inputs: tuple[Node, ...] = (),
+    ) -> None:
+        self.storage = storage
+        self.size = size
+        self.data = data
+        self.leaf = leaf
+        self.call = call
+        self.inputs = inputs
+        self.holder: weakref.ref[Cell] | None = None
+        #: The check whose status words this node's kernels are given.
+        self.check: Check | None = None
+        #: If one of these failed, the value is void and every read raises.
+        self.checks: tuple[Check, ...] = ()
+        #: If one of these failed, a write was left out. The value stands, and one read raises.
+        self.skipped_writes: tuple[Check, ...] = ()
+
+    @property
+    def is_held(self) -> bool:
+        """Whether an array can still read this node."""
+        return self.holder is not None and self.holder() is not None
+
+    def store(self, data: Any) -> None:
+        self.data = data
+        self.call = None
+        self.inputs = ()
+
+
+class Cell:
+    """What an array and its views share: the current node."""
+
+    __slots__ = ("__weakref__", "memo", "node")
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        #: What is known of the current value or derived from it, such as a packed filter.
+        self.memo: dict[Hashable, Any] | None = None
+        node.holder = weakref.ref(self)
+
+    def replace(self, node: Node) -> None:
+        node.holder = weakref.ref(self)
+        old, self.node, self.memo = self.node, node, None
+        old.holder = None
+
+    def remember(self, key: Hashable, value: Any) -> None:
+        if self.memo is None:
+            self.memo = {}
+        self.memo[key] = value
+
+    def recall(self, key: Hashable) -> Any:
+        return None if self.memo is None else self.memo.get(key)

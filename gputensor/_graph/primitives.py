@@ -1,0 +1,90 @@
+"""The general primitives. Each kind of device implements these, and the API composes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .._core.dtypes import DType
+from .._core.storage import Storage
+from .._core.view import Shape
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """An operation with all but its operands decided. Its result is dense and row-major."""
+
+    shape: Shape
+    storage: Storage
+
+    #: Whether elementwise ops on the result can run inside its store.
+    takes_epilogue: ClassVar[bool] = False
+
+    @property
+    def siblings(self) -> tuple[tuple[Shape, Storage], ...]:
+        """The results after the first."""
+        return ()
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether the data can be at fault. The kernels then get status words to report in."""
+        return False
+
+    def fault(self, status: Sequence[int]) -> Exception:
+        """The error for status words of which the first is not 0."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Map(Primitive):
+    """An elementwise function of operands that have the result's shape.
+
+    Each operand is first cast to its entry of `operand_dtypes`, so "copy" is also the cast.
+    """
+
+    function: str
+    operand_dtypes: tuple[DType, ...]
+
+
+@dataclass(frozen=True)
+class Assign(Primitive):
+    """`(target, value)`: the base of the target, with the target's elements replaced by the value's."""
+
+
+@dataclass(frozen=True)
+class Reduce(Primitive):
+    """Fold the operand's axes past the result's with an associative `function` of `Map`."""
+
+    function: str
+    #: The operand is cast to this, and folded in it.
+    accumulator: DType
+    #: The bytes of the accumulator that leaves any other unchanged.
+    identity: bytes
+
+    takes_epilogue = True
+
+
+@dataclass(frozen=True)
+class Sibling(Primitive):
+    """One of the `siblings` of the primitive that made the operand."""
+
+    position: int
+
+
+@dataclass(frozen=True)
+class Require(Primitive):
+    """Pass on a 0-d boolean, and fault if it is false."""
+
+    error: type[Exception]
+    message: str
+
+    @property
+    def is_checked(self) -> bool:
+        return True
+
+    def fault(self, status: Sequence[int]) -> Exception:
+        return self.error(self.message)
+
+
+@dataclass(frozen=True)
+class Passed(Primitive):
+    """A 0-d boolean: whether the check that its node carries found no fault."""

@@ -1,0 +1,56 @@
+"""Kernels for `Convolve`, transposed or not.
+
+The fast variants multiply by zero where a tap falls outside the input. In an ordinary convolution
+that is the definition. In a transposed one such a tap is absent, and an infinite weight would make
+a NaN of it. So until the host knows that the filter is finite, the general kernel follows the fast
+one, and returns at once if it is.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from ..._core.capabilities import Capabilities
+from ..._core.view import MEMO_SIZE
+from ..._graph.spatial import Convolve, Packing
+from ..job import Job, Launch, Variant, choose
+from . import direct, general, implicit_gemm
+
+
+def _then_general(build: Callable[[Job[Convolve]], list[Launch]]) -> Callable[[Job[Convolve]], list[Launch]]:
+    return lambda job: build(job) + (general.build(job) if "is_finite" in job.op.operands else [])
+
+
+def _may_pack(op: Convolve) -> bool:
+    """Whether the call came with a packed filter, or is still asking which one to bring."""
+    return not op.operands or "packed" in op.operands
+
+
+CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
+    Variant(
+        "direct",
+        "Few filters in a group: a thread keeps all stride phases of a few pixels in registers.",
+        _then_general(direct.build),
+        applies=lambda op, caps: _may_pack(op) and direct.applies(op, caps),
+        wins=direct.wins,
+    ),
+    Variant(
+        "gemm",
+        "Many filters: one tiled matrix product for each group of stride phases, with no zeros inserted.",
+        _then_general(implicit_gemm.build),
+        applies=lambda op, caps: _may_pack(op) and implicit_gemm.applies(op, caps),
+        wins=implicit_gemm.wins,
+    ),
+    Variant(
+        "general",
+        "One output at a time, from the filter as given: for huge single filters, and those not finite.",
+        general.build,
+    ),
+)
+_PACKINGS = {"direct": direct.packing, "gemm": implicit_gemm.packing}
+
+
+@lru_cache(MEMO_SIZE)
+def filter_packing(op: Convolve, caps: Capabilities) -> Packing | None:
+    """The packed filter that the variant for `op` reads, if it reads one."""
+    packing = _PACKINGS.get(choose(CONVOLVE_VARIANTS, op, caps).name)
+    return packing(op, caps) if packing else None

@@ -1,0 +1,71 @@
+"""Tiles for the matrix product in `gemm/core`, and the model that picks one."""
+
+from typing import NamedTuple
+
+from .._core.capabilities import Capabilities
+from .._core.view import ceil_div, round_up
+
+
+class Tile(NamedTuple):
+    """A workgroup's share of the product, and a thread's share of that."""
+
+    rows: int
+    columns: int
+    depth: int
+    thread_rows: int
+    thread_columns: int
+
+    @property
+    def threads(self) -> int:
+        return self.rows * self.columns // (self.thread_rows * self.thread_columns)
+
+    def workgroup_bytes(self, itemsize: int) -> int:
+        return 2 * self.depth * (self.rows + self.columns + 8) * itemsize
+
+
+class Tiling(NamedTuple):
+    tile: Tile
+    #: The depth is cut into this many parts, whose sums a second pass adds.
+    parts: int
+
+
+#: Each tile, and the share of a full device's float32 rate that it reaches.
+_EFFICIENCY = {
+    Tile(128, 128, 8, 8, 8): 0.68,
+    Tile(64, 128, 8, 8, 8): 0.66,
+    Tile(64, 64, 8, 8, 4): 0.52,
+    Tile(32, 128, 8, 8, 4): 0.46,
+    Tile(16, 128, 8, 4, 4): 0.30,
+}
+#: WebGPU does not tell how many cores a device has. Assuming many costs a small one little.
+_CORES = 132
+#: Threads that keep one core busy.
+_BUSY_THREADS = 384
+#: The cost of writing a partial sum and reading it back, and of one more pass, in multiply-adds of a core.
+_PARTIAL_COST = 100 / _CORES
+_PASS_COST = 10**6
+#: A longer serial sum would drift in float32.
+_MAX_SERIAL_DEPTH = 2**14
+
+
+def choose_tiling(
+    rows: int, columns: int, depth: int, products: int, itemsize: int, caps: Capabilities
+) -> Tiling:
+    """The cheapest way to do `products` independent products of this size."""
+    results = rows * columns * products
+
+    def cost(tiling: Tiling) -> float:
+        tile, parts = tiling
+        groups = ceil_div(rows, tile.rows) * ceil_div(columns, tile.columns) * products * parts
+        on_a_core = ceil_div(groups, _CORES)
+        # Filling the pipeline and storing the results cost about as much as this much more depth.
+        work = tile.rows * tile.columns * (round_up(ceil_div(depth, parts), tile.depth) + 24)
+        busy = min(1.0, (on_a_core * tile.threads / _BUSY_THREADS) ** 0.5)
+        adding = (parts > 1) * (_PASS_COST + parts * results * _PARTIAL_COST)
+        return float(on_a_core * work / (_EFFICIENCY[tile] * busy) + adding)
+
+    most_parts = max(1, min(caps.binding_bytes // (results * itemsize), depth // 64))
+    fewest_parts = max(1, min(ceil_div(depth, _MAX_SERIAL_DEPTH), most_parts))
+    splits = sorted({min(fewest_parts * factor, most_parts) for factor in (1, 2, 3, 4, 8, 16, 32, 64)})
+    tiles = [tile for tile in _EFFICIENCY if tile.workgroup_bytes(itemsize) <= caps.workgroup_bytes]
+    return min((Tiling(tile, parts) for tile in tiles for parts in splits), key=cost)

@@ -1,0 +1,130 @@
+"""Assembling one dispatch: its bindings, its run-time parameters and its template's constants."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Hashable
+from math import gcd
+from typing import NamedTuple
+
+from .._core.capabilities import Capabilities
+from .._core.shader import BindingLayout, Shader
+from .._core.storage import VECTOR_BYTES, WORD_BYTES, Storage
+from .._core.view import ceil_div, round_up
+from .job import STATUS, Launch, Operand
+from .render import render
+
+#: Threads in a workgroup, unless a kernel says otherwise. WebGPU guarantees no more.
+THREADS = 256
+#: Lavapipe silently ends the loops of a thread after 65535 trips in all. Kernels stay below this.
+MAX_TRIPS = 60_000
+_MAX_GROUPS_PER_AXIS = 65535
+
+
+class Binding(NamedTuple):
+    """A buffer as `lib/buffers` declares it, with `<name>_load` and `<name>_store` functions."""
+
+    name: str
+    storage: Storage
+    is_written: bool
+    #: How many elements the `_run` functions move. Their index must be aligned to the cell.
+    run: int
+    #: "cells", "atomic" (words), "halves" (native float16) or "uniform".
+    form: str
+    uniform_bytes: int
+
+    @property
+    def cell_bytes(self) -> int:
+        """The size of one access."""
+        return max(WORD_BYTES, gcd(self.run * self.storage.itemsize, VECTOR_BYTES))
+
+    @property
+    def has_whole_words(self) -> bool:
+        return self.run % self.storage.per_word == 0
+
+
+class Kernel:
+    """Parameters reach the template as `p.<name>`; only constants make a new shader."""
+
+    def __init__(self, template: str, caps: Capabilities) -> None:
+        self.template = template
+        self.caps = caps
+        self._bindings: list[Binding] = []
+        self._slots: list[int] = []
+        # XOR with a zero that the compiler cannot see stops it from contracting and reassociating.
+        self._parameters = {"zero": 0}
+        self._divisors: list[str] = []
+        self._scalars: list[tuple[str, Storage]] = []
+        self._scalar_slots: list[int] = []
+        self._has_status = False
+        #: Fused expressions, as `lib/fused` renders them.
+        self.fused: list[Hashable] = []
+
+    def read(self, name: str, operand: Operand, run: int = 1, *, uniform: bool = False) -> None:
+        nbytes = round_up(operand.view.size * operand.storage.itemsize, VECTOR_BYTES) if uniform else 0
+        self._bind(
+            Binding(name, operand.storage, False, run, "uniform" if uniform else "cells", nbytes), operand
+        )
+
+    def write(self, name: str, operand: Operand, run: int = 1, *, form: str | None = None) -> None:
+        """Runs that share a word with another thread's are written atomically."""
+        shares_words = run % operand.storage.per_word != 0
+        form = form or ("atomic" if shares_words else "cells")
+        self._bind(Binding(name, operand.storage, True, run, form, 0), operand)
+
+    def use_status(self) -> None:
+        """Give the template `status[p.status + i]`: the atomic words of this job's check, at first 0."""
+        self._has_status = True
+
+    def set(self, **parameters: int) -> None:
+        self._parameters.update(parameters)
+
+    def set_divisors(self, **divisors: int) -> None:
+        """Parameters that also get `over_<name>(n)` and `peel_<name>(&n)`, for `n` below 2**31."""
+        for name, divisor in divisors.items():
+            self._divisors.append(name)
+            self._parameters[name] = divisor
+            if self.caps.int64:
+                shift = (divisor - 1).bit_length()
+                self._parameters[f"{name}_magic"] = (2**shift - divisor << 32) // divisor + 1
+                self._parameters[f"{name}_shift"] = shift
+
+    def set_scalar(self, name: str, operand: Operand) -> None:
+        """A scalar that the plan fills in on each run; the template gets its bits from `<name>()`."""
+        self._scalars.append((name, operand.storage))
+        self._scalar_slots.append(operand.slot)
+
+    def launch(self, groups: int, **constants: Hashable) -> Launch:
+        """The template guards against the few groups too many that a large grid has."""
+        words = len(self._parameters) + self._has_status
+        words += sum(ceil_div(storage.itemsize, WORD_BYTES) for _, storage in self._scalars)
+        has_immediates = words * WORD_BYTES <= self.caps.immediate_bytes
+        context: dict[str, Hashable] = {
+            "THREADS": THREADS,
+            "bindings": tuple(self._bindings),
+            "parameters": tuple(self._parameters),
+            "divisors": tuple(self._divisors),
+            "scalars": tuple(self._scalars),
+            "fused": tuple(self.fused),
+            "has_status": self._has_status,
+            "has_immediates": has_immediates,
+            "has_int64": self.caps.int64,
+            **constants,
+        }
+        layouts = [BindingLayout(binding.is_written, binding.uniform_bytes) for binding in self._bindings]
+        layouts += [BindingLayout(True)] * self._has_status
+        source = render(self.template, tuple(context.items()))
+        values = [value & 0xFFFFFFFF for value in self._parameters.values()]
+        rows = ceil_div(groups, _MAX_GROUPS_PER_AXIS)
+        return Launch(
+            Shader(self.template, source, tuple(layouts), words * WORD_BYTES, has_immediates),
+            tuple(self._slots + [STATUS] * self._has_status),
+            struct.pack(f"<{len(values)}I", *values),
+            tuple(self._scalar_slots),
+            self._has_status,
+            (ceil_div(groups, rows), rows),
+        )
+
+    def _bind(self, binding: Binding, operand: Operand) -> None:
+        self._bindings.append(binding)
+        self._slots.append(operand.slot)

@@ -1,0 +1,25 @@
+"""The variants of each primitive."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._graph.primitives import Assign, Map, Passed, Primitive, Reduce, Require
+from .._graph.spatial import Convolve, MaxPool, MaxUnpool
+from .checks import PASSED_VARIANTS, REQUIRE_VARIANTS
+from .conv import CONVOLVE_VARIANTS
+from .elementwise import ASSIGN_VARIANTS, MAP_VARIANTS
+from .job import Variant
+from .pool import POOL_VARIANTS
+from .reduce import REDUCE_VARIANTS
+from .unpool import UNPOOL_VARIANTS
+
+VARIANTS: dict[type[Primitive], Sequence[Variant[Any]]] = {
+    Assign: ASSIGN_VARIANTS,
+    Convolve: CONVOLVE_VARIANTS,
+    Map: MAP_VARIANTS,
+    MaxPool: POOL_VARIANTS,
+    MaxUnpool: UNPOOL_VARIANTS,
+    Passed: PASSED_VARIANTS,
+    Reduce: REDUCE_VARIANTS,
+    Require: REQUIRE_VARIANTS,
+}

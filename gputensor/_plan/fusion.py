@@ -1,0 +1,242 @@
+"""Deciding which nodes share a kernel.
+
+Nodes are visited last to first, so each one's readers are already in groups. A node joins the
+group that reads it, or starts its own. A group runs where its last node stood in the program.
+
+Note [Earlier readers run first]. A write takes over its target's buffer only if nothing reads the
+old value later. So a node does not join a group across a write to one of its operands:
+
+    before = x + 1      # stored here, although only one kernel reads it
+    x[0] = 5            # in place
+    y = before * 2
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .._core.capabilities import Capabilities
+from .._core.view import Shape, View, compose, dense, split_to_compose
+from .._graph.nodes import Call, Leaf
+from .._graph.primitives import Assign, Map, Reduce, Sibling
+from .._graph.tape import Entry
+
+#: More would compile slowly and run out of registers.
+MAX_FUSED_OPS = 64
+MAX_FUSED_LOADS = 96
+
+
+class Read(NamedTuple):
+    node: int
+    view: View
+
+
+@dataclass(eq=False)
+class Region:
+    """Elementwise nodes fused over one shape. The shape's axes may be split as more of them join."""
+
+    group: Group
+    shape: Shape
+    #: For each fused node and the view through which it is read, what it reads in turn.
+    fused: dict[Read, tuple[Read, ...]] = field(default_factory=dict)
+    #: What is read and not fused. Views keep the shape that the region had when they were made.
+    loads: set[Read] = field(default_factory=set)
+    results: list[Read] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Group:
+    """The nodes of one job."""
+
+    position: int
+    #: The one node that is not a `Map`, if any.
+    anchor: int | None = None
+    #: Before and after the anchor. An `Assign` has only a tail, which computes its value.
+    head: Region | None = None
+    tail: Region | None = None
+    stored: list[int] = field(default_factory=list)
+    siblings: dict[int, int] = field(default_factory=dict)
+
+
+def is_call_of(entry: Entry, kind: type) -> bool:
+    return isinstance(entry.source, Call) and isinstance(entry.source.op, kind)
+
+
+def call_at(entries: Sequence[Entry], node: int) -> Call:
+    call = entries[node].source
+    assert isinstance(call, Call)
+    return call
+
+
+class Fuser:
+    """`wanted` nodes must be stored. `lazy` ones are recomputed by each reader instead."""
+
+    def __init__(
+        self, entries: Sequence[Entry], wanted: Collection[int], lazy: Collection[int], caps: Capabilities
+    ) -> None:
+        self._entries = entries
+        self._wanted = wanted
+        self._lazy = lazy
+        self._caps = caps
+        self._groups: list[Group] = []
+        self._regions_loading: defaultdict[int, dict[Region, None]] = defaultdict(dict)
+        #: Groups whose anchor takes the node straight from its buffer.
+        self._groups_binding: defaultdict[int, list[Group]] = defaultdict(list)
+        self._overwritten_at: dict[int, int] = {}
+        self._siblings: defaultdict[int, dict[int, int]] = defaultdict(dict)
+
+    def groups(self) -> list[Group]:
+        """In the order in which they run."""
+        for node in reversed(range(len(self._entries))):
+            is_read = self._regions_loading[node] or self._groups_binding[node] or self._siblings[node]
+            if isinstance(self._entries[node].source, Call) and (is_read or node in self._wanted):
+                self._place(node)
+        return self._groups[::-1]
+
+    def _place(self, node: int) -> None:
+        op = call_at(self._entries, node).op
+        if isinstance(op, Sibling):
+            self._siblings[self._entries[node].inputs[0]][op.position] = node
+            return
+        regions = sorted(self._regions_loading[node], key=lambda region: region.group.position)
+        if isinstance(op, Map) and self._is_cheap(node) and not self._must_be_stored(node):
+            regions = [region for region in regions if not self._fuse(node, region)]
+            if not regions:
+                return
+        elif regions and (isinstance(op, Map) or op.takes_epilogue) and self._join(node, regions):
+            return
+        self._start_group(node)
+
+    def _must_be_stored(self, node: int) -> bool:
+        return node in self._wanted or bool(self._groups_binding[node])
+
+    def _is_cheap(self, node: int) -> bool:
+        """Whether each reader had better compute it than load it."""
+        call = call_at(self._entries, node)
+        assert isinstance(call.op, Map)
+        sources = [self._entries[source].source for source in self._entries[node].inputs]
+        is_generated = all(source in (Leaf.SCALAR, Leaf.POSITIONS) for source in sources)
+        return node in self._lazy or is_generated
+
+    def _join(self, node: int, regions: list[Region]) -> bool:
+        """Compute `node` in the first region that reads it, and store it from there if others do."""
+        region, group = regions[0], regions[0].group
+        entry = self._entries[node]
+        views = {read.view.split(region.shape) for read in region.loads if read.node == node}
+        is_stored = self._must_be_stored(node) or len(regions) > 1
+        is_aligned = views == {dense(region.shape)} and dense(region.shape).size == entry.size
+        stores_densely = region is group.tail and (group.anchor is None or self._takes_epilogue(group.anchor))
+        others = [other.group for other in regions[1:]] + self._groups_binding[node]
+        if is_stored and not (
+            is_aligned and stores_densely and all(group.position < g.position for g in others)
+        ):
+            return False
+        if is_call_of(entry, Map):
+            joined = len(views) == 1 and self._fuse(node, region, extra_bindings=is_stored)
+        else:
+            joined = is_aligned and stores_densely and self._anchor(node, region, extra_bindings=is_stored)
+        if joined and is_stored:
+            region.results.append(next(read for read in (*region.fused, *region.loads) if read.node == node))
+            group.stored.append(node)
+        return joined
+
+    def _takes_epilogue(self, node: int) -> bool:
+        return call_at(self._entries, node).op.takes_epilogue
+
+    def _crosses_a_write(self, node: int, group: Group) -> bool:
+        """See Note [Earlier readers run first]."""
+        inputs = self._entries[node].inputs
+        return any(self._overwritten_at.get(source, group.position) < group.position for source in inputs)
+
+    def _fuse(self, node: int, region: Region, extra_bindings: int = 0) -> bool:
+        """Replace the region's loads of the `Map` at `node` by its computation, if all limits allow."""
+        call, inputs = call_at(self._entries, node), self._entries[node].inputs
+        reads = [read for read in region.loads if read.node == node]
+        if len(region.fused) + len(reads) > MAX_FUSED_OPS or self._crosses_a_write(node, region.group):
+            return False
+        shape = region.shape
+        for read in reads:
+            for inner in call.views:
+                if compose(read.view.split(shape), inner) is None:
+                    shape = split_to_compose(read.view.split(shape), inner)
+        fused = {}
+        for read in reads:
+            views = [compose(read.view.split(shape), inner) for inner in call.views]
+            fused[read] = tuple(Read(source, view) for source, view in zip(inputs, views) if view)
+            if len(fused[read]) < len(inputs):
+                return False
+        added = {source for sources in fused.values() for source in sources}
+        loads = region.loads.difference(reads) | added
+        growth = self._buffer_count(loads) - self._buffer_count(region.loads) + extra_bindings
+        if len(loads) > MAX_FUSED_LOADS or not self._has_room(region.group, growth):
+            return False
+        if not all(self._is_safe_beside_write(source, region.group, shape) for source in added):
+            return False
+        region.shape, region.loads = shape, loads
+        region.fused.update(fused)
+        for source in added:
+            self._regions_loading[source.node][region] = None
+        return True
+
+    def _is_safe_beside_write(self, read: Read, group: Group, shape: Shape) -> bool:
+        """A write may read its target only at the element that the same thread overwrites."""
+        if group.anchor is None or not is_call_of(self._entries[group.anchor], Assign):
+            return True
+        target, view = self._entries[group.anchor].inputs[0], call_at(self._entries, group.anchor).views[0]
+        return read.node != target or read.view.split(shape) is view.split(shape)
+
+    def _anchor(self, node: int, region: Region, extra_bindings: int) -> bool:
+        """Make the region the epilogue of `node`."""
+        group = region.group
+        # A sibling's readers may run before this group does.
+        if group.anchor is not None or self._siblings[node] or self._crosses_a_write(node, group):
+            return False
+        if not self._has_room(group, len(self._entries[node].inputs) - 1 + extra_bindings):
+            return False
+        self._set_anchor(node, group)
+        return True
+
+    def _buffer_count(self, loads: Collection[Read]) -> int:
+        sources = {read.node: self._entries[read.node].source for read in loads}
+        return sum(source not in (Leaf.SCALAR, Leaf.POSITIONS) for source in sources.values())
+
+    def _has_room(self, group: Group, more_bindings: int) -> bool:
+        used = len(group.stored) + len(group.siblings)
+        for region in filter(None, (group.head, group.tail)):
+            used += self._buffer_count([read for read in region.loads if read.node != group.anchor])
+        if group.anchor is not None and self._takes_epilogue(group.anchor) and group.head is None:
+            used += len(self._entries[group.anchor].inputs)
+        return used + more_bindings <= self._caps.storage_bindings
+
+    def _start_group(self, node: int) -> None:
+        call, entry = call_at(self._entries, node), self._entries[node]
+        group = Group(node, stored=[node])
+        self._groups.append(group)
+        if isinstance(call.op, Map):
+            group.tail = self._start_region(group, Read(node, call.result))
+            is_fused = self._fuse(node, group.tail)
+            assert is_fused
+        elif isinstance(call.op, Assign):
+            group.anchor = node
+            group.tail = self._start_region(group, Read(entry.inputs[1], call.views[1]))
+            self._groups_binding[entry.inputs[0]].append(group)
+            self._overwritten_at[entry.inputs[0]] = node
+        else:
+            self._set_anchor(node, group)
+
+    def _set_anchor(self, node: int, group: Group) -> None:
+        call, inputs = call_at(self._entries, node), self._entries[node].inputs
+        group.anchor, group.siblings = node, self._siblings[node]
+        if isinstance(call.op, Reduce):
+            group.head = self._start_region(group, Read(inputs[0], call.views[0]))
+        else:
+            for source in inputs:
+                self._groups_binding[source].append(group)
+
+    def _start_region(self, group: Group, result: Read) -> Region:
+        region = Region(group, result.view.shape, loads={result}, results=[result])
+        self._regions_loading[result.node][region] = None
+        return region

@@ -1,0 +1,90 @@
+"""Filters, and the packed forms of them that a device keeps until they are written."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Any, NamedTuple
+
+from .._api import elementwise, reductions
+from .._api.creation import as_array
+from .._api.recording import copy_of, filled, require, with_view
+from .._api.writing import assign
+from .._array import Array
+from .._core.dtypes import DType
+from .._core.view import Shape, View, dense
+from .._graph.nodes import Check
+from .._graph.spatial import Packing
+
+__all__ = ["PackedFilter", "pack_filter"]
+
+
+class PackedFilter:
+    """A filter on a device, ready for `conv_transpose` and `conv`. Made by `pack_filter`."""
+
+    __slots__ = ("_weights", "channels_last")
+
+    def __init__(self, weights: Array, channels_last: bool) -> None:
+        self._weights = weights
+        self.channels_last = channels_last
+
+    def __repr__(self) -> str:
+        w = self._weights
+        return f"PackedFilter({w.shape}, {w.dtype}, channels_last={self.channels_last}, device={w.device})"
+
+
+def pack_filter(w: Any, *, channels_last: bool = False) -> PackedFilter:
+    """A snapshot of a filter that later calls neither upload nor pack again. Pass it as their `w`.
+
+    This is for NumPy callers: a gputensor array already keeps its packed forms.
+
+    >>> w = gt.pack_filter(np.ones((1, 1, 2), np.float32))
+    >>> gt.conv_transpose(np.array([[[1, 2]]], np.float32), w, strides=2)
+    array([[[1., 1., 2., 2.]]], dtype=float32)
+    """
+    weights = copy_of(w) if isinstance(w, Array) else as_array(w, None, "pack_filter")
+    if not 3 <= weights.ndim <= 5:
+        raise ValueError(
+            f"pack_filter: w must have 1 to 3 spatial axes and 2 of channels, got shape {weights.shape}"
+        )
+    return PackedFilter(weights, bool(channels_last))
+
+
+def packed_form(weights: Array, packing: Packing, dtype: DType) -> Array:
+    """`weights` has shape `(groups, channels, filters, *kernel)`."""
+    key = (weights._view, packing, dtype)
+    packed: Array | None = weights._cell.recall(key)
+    if packed is None:
+        padded = _padded(copy_of(weights, dtype), packing.padded)
+        ordered = copy_of(with_view(padded, padded._view.split(packing.split).permute(packing.order)))
+        rows = prod(packing.split) // packing.row
+        packed = _padded(with_view(ordered, dense((rows, packing.row))), (rows, packing.padded_row))
+        weights._cell.remember(key, packed)
+    return packed
+
+
+def _padded(x: Array, shape: Shape) -> Array:
+    if shape == x.shape:
+        return x
+    result = filled(x._device, shape, 0, x.dtype)
+    assign(with_view(result, View(x.shape, result._view.strides)), x, "pack_filter")
+    return result
+
+
+class Finiteness(NamedTuple):
+    """Whether all of a filter is finite: on the device at once, and on the host after the next read."""
+
+    on_device: Array
+    check: Check
+
+
+def finiteness_of(weights: Array) -> Finiteness:
+    key = (weights._view, Finiteness)
+    known: Finiteness | None = weights._cell.recall(key)
+    if known is None:
+        verdict = require(reductions.all(elementwise.isfinite(weights)), FloatingPointError, "")
+        node = verdict._cell.node
+        assert node.check is not None
+        node.checks = node.checks[:-1]  # A filter that is not finite is no fault.
+        known = Finiteness(verdict, node.check)
+        weights._cell.remember(key, known)
+    return known

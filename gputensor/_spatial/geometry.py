@@ -1,0 +1,171 @@
+"""From ONNX's attributes to the axes of a windowed primitive, for both kinds of device."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from .._api.arguments import as_int_or_ints
+from .._core.view import Shape, ceil_div
+from .._graph.spatial import Axis, image_shape, split_image_shape
+
+AutoPad: TypeAlias = Literal["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]
+Ints: TypeAlias = int | Shape | None
+
+_AUTO_PADS = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
+#: Kernels keep coordinates in 32 bits, and multiply two numbers below a dilated stride.
+_MAX_COORDINATE = 2**30
+_MAX_DILATED_STRIDE = 2**16
+
+
+def as_attribute(value: Any, name: str, op: str) -> Ints:
+    return None if value is None else as_int_or_ints(value, name, op)
+
+
+class Window(NamedTuple):
+    """The attributes as the caller gave them, in a form that can be memoised."""
+
+    op: str
+    strides: Ints
+    pads: Ints
+    dilations: Ints
+    auto_pad: str
+
+    @staticmethod
+    def of(op: str, strides: Any, pads: Any, dilations: Any = None, auto_pad: Any = "NOTSET") -> Window:
+        if not isinstance(auto_pad, str) or auto_pad not in _AUTO_PADS:
+            raise ValueError(f"{op}: auto_pad must be one of {', '.join(_AUTO_PADS)}, got {auto_pad!r}")
+        if pads is not None and auto_pad != "NOTSET":
+            raise ValueError(
+                f"{op}: pass pads or auto_pad, not both; got pads={pads} and auto_pad={auto_pad!r}"
+            )
+        return Window(
+            op,
+            as_attribute(strides, "strides", op),
+            as_attribute(pads, "pads", op),
+            as_attribute(dilations, "dilations", op),
+            auto_pad,
+        )
+
+    def per_axis(self, name: str, value: Ints, rank: int, least: int) -> Shape:
+        """One value for each axis, by default the least allowed."""
+        values = (least if value is None else value,) * rank if not isinstance(value, tuple) else value
+        if len(values) != rank:
+            what = "all begins, then all ends" if name == "pads" else "one for each spatial axis"
+            raise ValueError(f"{self.op}: {name} must be an int or {rank} values, {what}; got {value}")
+        if not all(least <= item <= _MAX_COORDINATE for item in values):
+            raise ValueError(f"{self.op}: {name} must be from {least} to {_MAX_COORDINATE:,}, got {value}")
+        return values
+
+    def spans(self, kernel: Shape) -> list[tuple[Axis, int]]:
+        """Each axis, without its sizes yet, and its end pad."""
+        rank = len(kernel)
+        strides = self.per_axis("strides", self.strides, rank, 1)
+        dilations = self.per_axis("dilations", self.dilations, rank, 1)
+        pads = self.per_axis("pads", self.pads, 2 * rank, 0)
+        return [
+            (Axis(0, 0, k, stride, dilation if k > 1 else 1, begin), end)
+            for k, stride, dilation, begin, end in zip(kernel, strides, dilations, pads, pads[rank:])
+        ]
+
+
+def image_of(op: str, shape: Shape, channels_last: bool, most_axes: int | None = 3) -> tuple[int, int, Shape]:
+    if len(shape) < 3 or (most_axes and len(shape) > most_axes + 2):
+        layout = "(N, ..., C)" if channels_last else "(N, C, ...)"
+        count = f"1 to {most_axes} spatial axes" if most_axes else "at least 1 spatial axis"
+        raise ValueError(
+            f"{op}: x must have shape {layout} with {count}, got {shape}. "
+            "One picture needs a batch axis, and a grey one a channel axis too"
+        )
+    return split_image_shape(shape, channels_last)
+
+
+def spatial_output_shape(
+    op: str, given: Ints, batch: int, channels: int, rank: int, channels_last: bool
+) -> Shape:
+    """The spatial part of an `output_shape` that is either just that or the whole shape."""
+    shape = given if isinstance(given, tuple) else (given or 0,)
+    if len(shape) == rank + 2:
+        spatial = split_image_shape(shape, channels_last)[2]
+        whole = image_shape(batch, channels, spatial, channels_last)
+        if shape != whole:
+            raise ValueError(f"{op}: output_shape {shape} has another batch or channel count than {whole}")
+        shape = spatial
+    if len(shape) != rank or min(shape) < 0:
+        raise ValueError(
+            f"{op}: output_shape must be {rank} spatial sizes or all {rank + 2} sizes, got {given}"
+        )
+    return shape
+
+
+def sliding_axes(window: Window, size: Shape, kernel: Shape, ceil_mode: bool = False) -> tuple[Axis, ...]:
+    """The axes of a convolution or a pool over an input of spatial `size`."""
+    axes = []
+    for n, (axis, end) in zip(size, window.spans(kernel)):
+        if window.auto_pad.startswith("SAME"):
+            windows = ceil_div(n, axis.stride)
+            begin = _begin_of(max(0, (windows - 1) * axis.stride + axis.extent - n), window.auto_pad)
+        else:
+            begin, room = axis.begin, n + axis.begin + end - axis.extent
+            windows = (ceil_div(room, axis.stride) if ceil_mode else room // axis.stride) + 1
+            if ceil_mode and (windows - 1) * axis.stride >= n + begin:
+                windows -= 1  # It would start in the end padding.
+        axes.append(axis._replace(positions=n, windows=windows, begin=begin))
+    return checked_sizes(window, axes, size, tuple(axis.windows for axis in axes))
+
+
+def spreading_axes(
+    window: Window, size: Shape, kernel: Shape, output_padding: Ints, output_size: Shape | None
+) -> tuple[Axis, ...]:
+    """The axes of a transposed convolution of an input of spatial `size`."""
+    op, spans = window.op, window.spans(kernel)
+    dilations = window.per_axis("dilations", window.dilations, len(size), 1)
+    extras = window.per_axis("output_padding", output_padding, len(size), 0)
+    axes = []
+    for number, (n, (axis, end), extra) in enumerate(zip(size, spans, extras)):
+        uncropped, limit = (n - 1) * axis.stride + axis.extent, max(axis.stride, dilations[number])
+        if extra >= limit:
+            raise ValueError(
+                f"{op}: output_padding must be below the stride or dilation, {limit}; got {extras}"
+            )
+        if axis.dilation > 1 and axis.stride > _MAX_DILATED_STRIDE:
+            raise ValueError(
+                f"{op}: with dilation, strides must be at most {_MAX_DILATED_STRIDE}, got {axis.stride}"
+            )
+        begin, positions = axis.begin, uncropped + extra - axis.begin - end
+        if output_size is not None or window.auto_pad.startswith("SAME"):
+            positions = n * axis.stride if output_size is None else output_size[number]
+            if positions - uncropped >= limit:
+                raise ValueError(
+                    f"{op}: output_shape {output_size} is too large: on axis {number} the input reaches "
+                    f"{uncropped} positions, so the size can be at most {uncropped + limit - 1}"
+                )
+            begin = _begin_of(max(0, uncropped + extra - positions), window.auto_pad)
+        # A single input has no stride. As one of the kernel's size, the whole op is one matrix product.
+        stride = axis.kernel if n == 1 and axis.dilation == 1 else axis.stride
+        axes.append(axis._replace(positions=positions, windows=n, stride=stride, begin=begin))
+    return checked_sizes(window, axes, size, tuple(axis.positions for axis in axes))
+
+
+def _begin_of(total: int, auto_pad: str) -> int:
+    """Only SAME_UPPER has the odd element at the end."""
+    return total // 2 if auto_pad == "SAME_UPPER" else ceil_div(total, 2)
+
+
+def checked_sizes(window: Window, axes: list[Axis], size: Shape, result: Shape) -> tuple[Axis, ...]:
+    kernel = tuple(axis.kernel for axis in axes)
+    if min(result) < 1 or min(size) < 1:
+        raise ValueError(
+            f"{window.op}: spatial size {size} with kernel {kernel}, strides={window.strides}, "
+            f"pads={window.pads} and dilations={window.dilations} gives an output of size {result}; "
+            "every size must be at least 1"
+        )
+    return within_reach(window.op, axes)
+
+
+def within_reach(op: str, axes: list[Axis]) -> tuple[Axis, ...]:
+    reach = max(axis.windows * axis.stride + axis.extent + axis.begin for axis in axes)
+    if reach >= 2 * _MAX_COORDINATE:
+        raise ValueError(
+            f"{op}: the windows span {reach:,} positions of one axis; the limit is {2 * _MAX_COORDINATE:,}"
+        )
+    return tuple(axes)

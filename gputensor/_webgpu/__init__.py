@@ -1,0 +1,1 @@
+"""The only layer that imports wgpu: adapters, buffers, pipelines and the command stream."""

@@ -1,0 +1,37 @@
+"""wgpu's C interface. Importing this takes a third of a second, so it waits for the first device.
+
+wgpu-py's own classes cost ten times as much for each call. `lib` calls never raise; `checked`
+calls turn a validation error into an exception, for a microsecond more.
+"""
+
+import os
+from typing import Any
+
+# Without this, Mesa's device-select layer complains on stderr where there is no desktop.
+if "XDG_RUNTIME_DIR" not in os.environ:
+    os.environ.setdefault("NODEVICE_SELECT", "1")
+
+import wgpu
+from wgpu.backends.wgpu_native import _api, _ffi, _helpers, extras
+
+ffi: Any = _ffi.ffi
+lib: Any = _ffi.lib
+checked: Any = _api.libf
+NULL: Any = ffi.NULL
+GPUError: type[Exception] = wgpu.GPUError
+
+
+def enumerate_adapters() -> list[Any]:
+    # OpenGL lists the same cards again with fewer features. Other wgpu code may have chosen first.
+    if _helpers._the_instance is None:
+        extras.set_instance_extras(backends=["Primary"])
+    return list(wgpu.gpu.enumerate_adapters_sync())
+
+
+def _disarm() -> None:
+    """Releasing the parent's objects would hang a forked child at its exit."""
+    _api.libf = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disarm)

@@ -1,0 +1,120 @@
+"""Compiled shaders and their bind groups, both in bounded caches."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from typing import Any
+
+import wgpu
+
+from .._core.shader import Shader
+from .._core.stats import Stats
+from .._core.view import round_up
+from .native import checked, ffi, lib
+from .pool import Buffer
+
+_MAX_PIPELINES = 1024
+_MAX_BIND_GROUPS = 4096
+_UNIFORM_ALIGNMENT = 16
+
+
+class Pipeline:
+    """wgpu-py's objects own the handles, and release them when the last plan that uses them goes."""
+
+    __slots__ = ("_owners", "handle", "has_immediates", "layout", "shader")
+
+    def __init__(self, shader: Shader, pipeline: Any, layout: Any) -> None:
+        self.shader = shader
+        self.has_immediates = shader.has_immediates
+        self.handle = pipeline._internal
+        self.layout = layout._internal
+        self._owners = (pipeline, layout)
+
+
+class Pipelines:
+    def __init__(self, device: Any, is_vulkan: bool, arena: Buffer, stats: Stats) -> None:
+        self._device = device
+        self._arena = arena
+        self._stats = stats
+        # Vulkan guards buffers in hardware, and our loops end. naga's own guards stop unrolling.
+        self._runtime_checks = 0 if is_vulkan else lib.WGPUShaderRuntimeChecks_BoundsChecks
+        self._compiled: OrderedDict[Shader, Pipeline] = OrderedDict()
+        self._bind_groups: dict[tuple[object, ...], Any] = {}
+
+    def get(self, shader: Shader) -> Pipeline:
+        pipeline = self._compiled.get(shader)
+        if pipeline is None:
+            pipeline = self._compiled[shader] = self._compile(shader)
+            self._stats.compiles += 1
+            if len(self._compiled) > _MAX_PIPELINES:
+                self._compiled.popitem(last=False)
+        self._compiled.move_to_end(shader)
+        return pipeline
+
+    def bind_group(self, pipeline: Pipeline, buffers: list[Buffer]) -> Any:
+        key = (pipeline, *buffers)
+        group = self._bind_groups.get(key)
+        if group is None:
+            if len(self._bind_groups) >= _MAX_BIND_GROUPS:
+                self.drop_bind_groups()
+            group = self._bind_groups[key] = self._create_bind_group(pipeline, buffers)
+        return group
+
+    def drop_bind_groups(self) -> None:
+        """A bind group keeps its buffers allocated."""
+        groups, self._bind_groups = self._bind_groups, {}
+        for group in groups.values():
+            lib.wgpuBindGroupRelease(group)
+
+    def _compile(self, shader: Shader) -> Pipeline:
+        kinds: list[dict[str, Any]] = [
+            {"type": "uniform" if uniform else "storage" if is_written else "read-only-storage"}
+            for is_written, uniform in shader.bindings
+        ]
+        if not shader.has_immediates:
+            kinds.append({"type": "uniform", "has_dynamic_offset": True})
+        device = self._device
+        layout = device.create_bind_group_layout(
+            entries=[
+                {"binding": index, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": kind}
+                for index, kind in enumerate(kinds)
+            ]
+        )
+        pipeline = device.create_compute_pipeline(
+            label=shader.name,
+            layout=device.create_pipeline_layout(
+                bind_group_layouts=[layout],
+                immediate_size=shader.parameter_bytes if shader.has_immediates else 0,
+            ),
+            compute={"module": self._create_module(shader), "entry_point": "main"},
+        )
+        return Pipeline(shader, pipeline, layout)
+
+    def _create_module(self, shader: Shader) -> Any:
+        text = shader.source.encode()
+        characters = ffi.new("char[]", text)
+        source = ffi.new("WGPUShaderSourceWGSL *")
+        source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
+        source.code.data, source.code.length = characters, len(text)
+        descriptor = ffi.new("WGPUShaderModuleDescriptor *")
+        descriptor.nextInChain = ffi.addressof(source, "chain")
+        handle = checked.wgpuDeviceCreateShaderModuleTrusted(
+            self._device._internal, descriptor, self._runtime_checks
+        )
+        return wgpu.backends.wgpu_native.GPUShaderModule(shader.name, handle, self._device)
+
+    def _create_bind_group(self, pipeline: Pipeline, buffers: list[Buffer]) -> Any:
+        shader = pipeline.shader
+        ranges = [
+            (buffer, binding.uniform_bytes or buffer.nbytes)
+            for buffer, binding in zip(buffers, shader.bindings)
+        ]
+        if not shader.has_immediates:
+            ranges.append((self._arena, round_up(shader.parameter_bytes, _UNIFORM_ALIGNMENT)))
+        entries = ffi.new("WGPUBindGroupEntry[]", len(ranges))
+        for index, (buffer, nbytes) in enumerate(ranges):
+            entry = entries[index]
+            entry.binding, entry.buffer, entry.size = index, buffer.handle, nbytes
+        descriptor = ffi.new("WGPUBindGroupDescriptor *")
+        descriptor.layout, descriptor.entryCount, descriptor.entries = pipeline.layout, len(ranges), entries
+        return checked.wgpuDeviceCreateBindGroup(self._device._internal, descriptor)

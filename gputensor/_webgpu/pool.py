@@ -1,0 +1,122 @@
+"""Device buffers, recycled by size class."""
+
+from __future__ import annotations
+
+import gc
+import heapq
+import itertools
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from .._core.stats import Stats
+from .._core.view import round_up
+from .adapter import BUFFER_ALIGNMENT
+from .native import GPUError, checked, ffi, lib
+
+ARRAY_USAGE = (
+    lib.WGPUBufferUsage_Storage
+    | lib.WGPUBufferUsage_Uniform
+    | lib.WGPUBufferUsage_CopySrc
+    | lib.WGPUBufferUsage_CopyDst
+)
+#: Idle buffers may take this much, or as much as was ever in use at once if that is more.
+_IDLE_BYTES = 256 * 2**20
+_serials = itertools.count()
+
+
+class Buffer:
+    __slots__ = ("handle", "nbytes", "serial")
+
+    def __init__(self, device: Any, nbytes: int, usage: int) -> None:
+        descriptor = ffi.new("WGPUBufferDescriptor *")
+        descriptor.size, descriptor.usage = nbytes, usage
+        try:
+            self.handle = checked.wgpuDeviceCreateBuffer(device, descriptor)
+        except GPUError as error:
+            # wgpu reports exhaustion as a validation error, told apart only by its text.
+            if "memory" not in str(error).lower():
+                raise
+            raise MemoryError(f"the device has no room for {nbytes:,} more bytes") from None
+        self.nbytes = nbytes
+        self.serial = next(_serials)
+
+    def release(self) -> None:
+        """wgpu keeps it for work already encoded. Destroying it instead would abort that work's submit."""
+        lib.wgpuBufferRelease(self.handle)
+
+
+class Lease:
+    """A buffer in use. Dropping the lease returns it, from any thread and at any moment."""
+
+    __slots__ = ("_returned", "buffer")
+
+    def __init__(self, buffer: Buffer, returned: list[Buffer]) -> None:
+        self.buffer = buffer
+        self._returned = returned
+
+    def __del__(self) -> None:
+        self._returned.append(self.buffer)
+
+
+def size_class(nbytes: int) -> int:
+    """Eight classes to each doubling, so at most an eighth of a buffer is waste."""
+    return round_up(max(nbytes, 1), max(BUFFER_ALIGNMENT, 1 << max(0, nbytes.bit_length() - 4)))
+
+
+class Pool:
+    """Commands run in order, so a buffer can be reused as soon as its last reader is encoded."""
+
+    def __init__(self, device: Any, largest: int, stats: Stats, before_trim: Callable[[], None]) -> None:
+        self._device = device
+        self._largest = largest
+        self._stats = stats
+        self._before_trim = before_trim
+        self._returned: list[Buffer] = []
+        # Heaps by age: a repeated step then gets the same buffers, and finds its bind groups cached.
+        self._idle: defaultdict[int, list[tuple[int, Buffer]]] = defaultdict(list)
+
+    def take(self, nbytes: int) -> Lease:
+        if self._returned:
+            self.collect()
+        nbytes = min(size_class(nbytes), self._largest)
+        idle = self._idle[nbytes]
+        if idle:
+            buffer = heapq.heappop(idle)[1]
+            self._stats.pooled_bytes -= nbytes
+        else:
+            buffer = self._create(nbytes)
+        self._stats.add_live(nbytes)
+        return Lease(buffer, self._returned)
+
+    def collect(self) -> None:
+        """Take back the buffers of dropped leases."""
+        stats = self._stats
+        while self._returned:
+            buffer = self._returned.pop()
+            heapq.heappush(self._idle[buffer.nbytes], (buffer.serial, buffer))
+            stats.live_bytes -= buffer.nbytes
+            stats.pooled_bytes += buffer.nbytes
+
+    def trim(self) -> None:
+        """Give every idle buffer back to the driver."""
+        self.collect()
+        self._before_trim()
+        idle, self._idle = self._idle, defaultdict(list)
+        self._stats.pooled_bytes = 0
+        for _, buffer in itertools.chain.from_iterable(idle.values()):
+            buffer.release()
+
+    def _create(self, nbytes: int) -> Buffer:
+        stats = self._stats
+        if stats.pooled_bytes > max(_IDLE_BYTES, stats.peak_bytes):
+            self.trim()
+        try:
+            return Buffer(self._device, nbytes, ARRAY_USAGE)
+        except MemoryError:
+            gc.collect()
+            self.trim()
+        try:
+            return Buffer(self._device, nbytes, ARRAY_USAGE)
+        except MemoryError as error:
+            raise MemoryError(f"{error}; arrays hold {stats.live_bytes:,}. Drop some and try again") from None

@@ -1,0 +1,158 @@
+"""The one ordered stream of commands to a device.
+
+Dispatches gather in an open compute pass until something needs them to have run. Every method
+expects the device's lock to be held, except `wait`, which takes it only to poll.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from typing import Any
+
+from .._core.stats import Stats
+from .._core.view import round_up
+from .native import NULL, GPUError, checked, ffi, lib
+from .pipelines import Pipeline, Pipelines
+from .pool import Buffer
+
+#: A longer batch is submitted, so that the device works while the rest is encoded.
+_MAX_DISPATCHES = 128
+#: With more submits unfinished, the host waits for the oldest.
+_MAX_IN_FLIGHT = 32
+_ARENA_BYTES = 2**18
+_ARENA_ALIGNMENT = 256
+#: A wait spins this long before it starts to sleep between polls.
+_SPIN_SECONDS = 2e-3
+_LONGEST_SLEEP_SECONDS = 1e-3
+
+
+class Stream:
+    def __init__(self, device: Any, is_vulkan: bool, lock: threading.RLock, stats: Stats) -> None:
+        self._device = device._internal
+        self._queue = device.queue._internal
+        self._lock = lock
+        self._stats = stats
+        # Parameters too large for immediates. They are written just before their batch is submitted.
+        usage = lib.WGPUBufferUsage_Uniform | lib.WGPUBufferUsage_CopyDst
+        self._arena = Buffer(self._device, _ARENA_BYTES, usage)
+        self._arena_bytes = bytearray()
+        self.pipelines = Pipelines(device, is_vulkan, self._arena, stats)
+        self._encoder: Any = None
+        self._pass: Any = None
+        self._dispatches = 0
+        self._in_flight: deque[int] = deque()
+        self._has_writes = False
+        self._failure: str | None = None
+        self._offset = ffi.new("uint32_t[]", 1)
+        self._commands = ffi.new("WGPUCommandBuffer[]", 1)
+        self._ticket = ffi.new("uint64_t[]", 1)
+
+    @property
+    def has_open_batch(self) -> bool:
+        return self._encoder is not None
+
+    def dispatch(self, pipeline: Pipeline, buffers: list[Buffer], parameters: bytes, x: int, y: int) -> None:
+        group = self.pipelines.bind_group(pipeline, buffers)
+        if self._dispatches >= _MAX_DISPATCHES or len(self._arena_bytes) + 2 * len(parameters) > _ARENA_BYTES:
+            self.submit()
+        compute = self._pass
+        if compute is None:
+            compute = self._pass = lib.wgpuCommandEncoderBeginComputePass(self._open_encoder(), NULL)
+        lib.wgpuComputePassEncoderSetPipeline(compute, pipeline.handle)
+        if pipeline.has_immediates:
+            lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group, 0, NULL)
+            lib.wgpuComputePassEncoderSetImmediates(compute, 0, parameters, len(parameters))
+        else:
+            self._offset[0] = len(self._arena_bytes)
+            self._arena_bytes += parameters.ljust(round_up(len(parameters), _ARENA_ALIGNMENT), b"\0")
+            lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group, 1, self._offset)
+        lib.wgpuComputePassEncoderDispatchWorkgroups(compute, x, y, 1)
+        self._dispatches += 1
+        self._stats.dispatches += 1
+
+    def copy(self, source: Buffer, start: int, target: Buffer, target_start: int, nbytes: int) -> None:
+        self._end_pass()
+        lib.wgpuCommandEncoderCopyBufferToBuffer(
+            self._open_encoder(), source.handle, start, target.handle, target_start, nbytes
+        )
+
+    def write(self, target: Buffer, start: int, data: Any) -> None:
+        # A write overtakes all that is not yet submitted, which may still use a recycled buffer.
+        if self._encoder is not None:
+            self.submit()
+        self._raise_if_failed()
+        source = ffi.from_buffer(data)
+        checked.wgpuQueueWriteBuffer(self._queue, target.handle, start, source, len(source))
+        self._has_writes = True
+
+    def submit(self) -> int:
+        """Start all that was encoded or written. Returns a ticket for `wait`."""
+        self._raise_if_failed()
+        if self._encoder is None and not self._has_writes:
+            return self._in_flight[-1] if self._in_flight else 0
+        self._open_encoder()
+        self._end_pass()
+        if self._arena_bytes:
+            source = bytes(self._arena_bytes)
+            lib.wgpuQueueWriteBuffer(self._queue, self._arena.handle, 0, source, len(source))
+        encoder, self._encoder = self._encoder, None
+        # Until the batch is with the driver, its results would read as garbage.
+        self._failure = "a batch of commands was interrupted"
+        try:
+            self._commands[0] = checked.wgpuCommandEncoderFinish(encoder, NULL)
+        except GPUError as error:
+            self._failure = f"the driver rejected a batch of commands: {error}"
+            self._raise_if_failed()
+        ticket: int = lib.wgpuQueueSubmitForIndex(self._queue, 1, self._commands)
+        self._failure = None
+        self._in_flight.append(ticket)
+        self._arena_bytes.clear()
+        self._dispatches, self._has_writes = 0, False
+        self._stats.submits += 1
+        lib.wgpuCommandBufferRelease(self._commands[0])
+        lib.wgpuCommandEncoderRelease(encoder)
+        if len(self._in_flight) > _MAX_IN_FLIGHT:
+            self.block_until(self._in_flight[_MAX_IN_FLIGHT // 2])
+        return ticket
+
+    def wait(self, ticket: int) -> None:
+        """Wait for a submit by short polls, between which Ctrl-C and other threads get their turn."""
+        start = time.perf_counter()
+        while True:
+            with self._lock:
+                if not self._in_flight or self._in_flight[0] > ticket:
+                    return
+                if lib.wgpuDevicePoll(self._device, False, NULL):
+                    self._in_flight.clear()
+                    return
+                if self._in_flight[-1] > ticket:
+                    # A poll only tells whether the whole queue is empty, which it may never be.
+                    self.block_until(ticket)
+                    return
+            waited = time.perf_counter() - start
+            if waited > _SPIN_SECONDS:
+                time.sleep(min(waited / 100, _LONGEST_SLEEP_SECONDS))
+
+    def block_until(self, ticket: int) -> None:
+        """Wait inside the driver, which also runs the callbacks that are due."""
+        self._ticket[0] = ticket
+        lib.wgpuDevicePoll(self._device, True, self._ticket)
+        while self._in_flight and self._in_flight[0] <= ticket:
+            self._in_flight.popleft()
+
+    def _open_encoder(self) -> Any:
+        if self._encoder is None:
+            self._encoder = lib.wgpuDeviceCreateCommandEncoder(self._device, NULL)
+        return self._encoder
+
+    def _end_pass(self) -> None:
+        if self._pass is not None:
+            compute, self._pass = self._pass, None
+            lib.wgpuComputePassEncoderEnd(compute)
+            lib.wgpuComputePassEncoderRelease(compute)
+
+    def _raise_if_failed(self) -> None:
+        if self._failure is not None:
+            raise RuntimeError(f"the device's arrays can no longer be trusted, because {self._failure}")

@@ -1,0 +1,62 @@
+"""What many tests share."""
+
+import contextlib
+import dataclasses
+
+import numpy as np
+
+import gputensor as gt
+from gputensor._core import dtypes
+from gputensor._engine.selection import resolve_device
+
+
+def device_dtypes(kinds="biufc"):
+    """The names of the dtypes of these kinds that the device under test has."""
+    missing = () if resolve_device(None).has_float64 else dtypes.SINGLE_OF_DOUBLE
+    return [dtype.name for dtype in dtypes.ALL if dtype.kind in kinds and dtype not in missing]
+
+
+def forced(*variants):
+    """Use these kernel variants wherever they apply. The cpu device has none."""
+    device = resolve_device(None)
+    return contextlib.nullcontext() if device.name == "cpu" else device.overriding(forced=frozenset(variants))
+
+
+@contextlib.contextmanager
+def counting():
+    """Gives a `Stats` that, after the block, holds what the block added to each counter."""
+    gt.synchronize()
+    before, added = gt.stats(), gt.Stats()
+    yield added
+    for name, value in dataclasses.asdict(gt.stats()).items():
+        setattr(added, name, value - getattr(before, name))
+
+
+def assert_equal(got, want):
+    """The same shape, dtype and values. NaN equals NaN."""
+    np.testing.assert_array_equal(np.asarray(got), want, strict=True)
+
+
+def assert_same_bits(got, want):
+    got, want = np.asarray(got), np.asarray(want)
+    assert (got.shape, got.dtype) == (want.shape, want.dtype)
+    assert got.tobytes() == want.tobytes()
+
+
+def assert_same_as_numpy(program):
+    """`program(xp)` returns a tuple of arrays, and must give the same with either namespace."""
+    for got, want in zip(program(gt), program(np), strict=True):
+        assert_equal(got, np.asarray(want))
+
+
+def whole_numbers(rng, shape, dtype="float32"):
+    """Small whole numbers, whose sums of products are exact in any order."""
+    return rng.integers(0 if np.dtype(dtype).kind in "bu" else -4, 5, shape).astype(dtype)
+
+
+def random_bits(rng, shape, dtype):
+    """Any bit pattern: NaNs with payloads, subnormals, and integers that need all their words."""
+    if np.dtype(dtype) == bool:
+        return rng.random(shape) < 0.5
+    nbytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    return rng.integers(0, 256, nbytes, np.uint8).view(dtype).reshape(shape)

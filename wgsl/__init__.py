@@ -1,0 +1,1 @@
+"""The WGSL templates, installed as `gputensor.wgsl`."""
