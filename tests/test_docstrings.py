@@ -1,0 +1,30 @@
+"""Every example in a docstring, the README or the docs shows what really happens."""
+
+import doctest
+import importlib
+import pkgutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gputensor as gt
+
+ROOT = Path(__file__).parents[1]
+
+
+def examples():
+    names = {"gt": gt, "np": np}
+    for module in pkgutil.walk_packages(gt.__path__, "gputensor."):
+        yield from doctest.DocTestFinder().find(importlib.import_module(module.name), extraglobs=names)
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        # A closing fence would be taken for a line of output.
+        text = page.read_text(encoding="utf-8").replace("```", "")
+        yield doctest.DocTestParser().get_doctest(text, names, page.name, str(page), 0)
+
+
+@pytest.mark.parametrize("example", [found for found in examples() if found.examples], ids=lambda e: e.name)
+def test_an_example_prints_what_it_shows(example):
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    report = []
+    assert not runner.run(example, out=report.append).failed, "".join(report)
