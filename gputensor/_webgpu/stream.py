@@ -124,7 +124,8 @@ class Stream:
             with self._lock:
                 if not self._in_flight or self._in_flight[0] > ticket:
                     return
-                if lib.wgpuDevicePoll(self._device, False, NULL):
+                # The header says uint32, but the library returns one byte and leaves garbage above it.
+                if lib.wgpuDevicePoll(self._device, False, NULL) & 0xFF:
                     self._in_flight.clear()
                     return
                 if self._in_flight[-1] > ticket:
