@@ -230,6 +230,22 @@ def test_a_filter_that_becomes_infinite_makes_no_stray_nan_before_or_after_a_rea
                 assert_equal(gt.conv_transpose(x, w), want.astype("float32"))
 
 
+def test_a_skipped_write_to_a_filter_is_not_reported_again_by_its_packed_form(webgpu):
+    w, x = gt.asarray([[[1.0, 2.0, 3.0]]]), gt.ones((1, 1, 2))
+    gt.max_unpool(x, gt.asarray([[[0, 9]]]), 2, out=w)
+    gt.evaluate(gt.conv_transpose(x, w))
+    with pytest.raises(IndexError):
+        w.numpy()
+    assert gt.conv_transpose(x, w).tolist() == [[[1, 3, 5, 3]]]
+
+
+def test_an_array_that_an_epilogue_returns_is_not_aliased():
+    ones = gt.ones((1, 1, 3))
+    y = gt.conv(ones, np.ones((1, 1, 1), "float32"), epilogue=lambda y: ones)
+    ones[:] = 5
+    assert y.tolist() == [[[1, 1, 1]]]
+
+
 def test_operands_on_two_devices_are_refused(webgpu):
     for w in (gt.asarray(W, device="cpu"), gt.pack_filter(gt.asarray(W, device="cpu"))):
         with pytest.raises(ValueError, match=r"^conv: .*to_device"):

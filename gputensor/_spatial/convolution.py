@@ -15,7 +15,7 @@ from .._core.dtypes import DType
 from .._core.storage import storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.spatial import Convolve, image_shape
-from .filters import PackedFilter, finiteness_of, packed_form
+from .filters import PackedFilter, finiteness_of, packed_form, weights_of
 from .geometry import (
     AutoPad,
     Ints,
@@ -60,20 +60,8 @@ def conv_transpose(
     >>> gt.conv_transpose(x, w, strides=2)
     array([[[ 1.,  2., 13., 20., 30.]]], dtype=float32)
     """
-    name = "conv_transpose"
-    exchange, x, w, bias = _operands(name, x, w, bias, channels_last, out, output_shape)
-    op, filter_view = _convolution(
-        Window.of(name, strides, pads, dilations, auto_pad),
-        x.shape,
-        w._view,
-        None if bias is None else bias.shape,
-        _result_dtype(name, x.dtype, w.dtype, w.dtype if bias is None else bias.dtype, x._device.has_float64),
-        as_int(group, "group", name),
-        bool(channels_last),
-        as_attribute(output_padding, "output_padding", name),
-        as_attribute(output_shape, "output_shape", name),
-    )
-    return exchange.give(_convolve(name, op, x, with_view(w, filter_view), bias), epilogue)
+    window = Window.of("conv_transpose", strides, pads, dilations, auto_pad)
+    return _call(window, x, w, bias, group, bool(channels_last), epilogue, out, output_padding, output_shape)
 
 
 def conv(
@@ -100,47 +88,42 @@ def conv(
     >>> gt.conv(x, w)
     array([[[1., 2., 4.]]], dtype=float32)
     """
-    exchange, x, w, bias = _operands("conv", x, w, bias, channels_last, out)
+    window = Window.of("conv", strides, pads, dilations, auto_pad)
+    return _call(window, x, w, bias, group, bool(channels_last), epilogue, out)
+
+
+def _call(
+    window: Window,
+    x: Any,
+    w: Any,
+    bias: Any,
+    group: Any,
+    channels_last: bool,
+    epilogue: Epilogue | None,
+    out: Any,
+    output_padding: Any = None,
+    output_shape: Any = None,
+) -> Any:
+    name = window.op
+    if isinstance(w, PackedFilter):
+        exchange = Exchange(name, x, bias, output_shape, out=out, fallback=w._weights._device)
+        w = weights_of(w, name, channels_last, exchange.device)
+    else:
+        exchange = Exchange(name, x, w, bias, output_shape, out=out)
+    x, w, bias = exchange.take(x), exchange.take(w), None if bias is None else exchange.take(bias)
     op, filter_view = _convolution(
-        Window.of("conv", strides, pads, dilations, auto_pad),
+        window,
         x.shape,
         w._view,
         None if bias is None else bias.shape,
-        _result_dtype(
-            "conv", x.dtype, w.dtype, w.dtype if bias is None else bias.dtype, x._device.has_float64
-        ),
-        as_int(group, "group", "conv"),
-        bool(channels_last),
+        (x.dtype, w.dtype) if bias is None else (x.dtype, w.dtype, bias.dtype),
+        exchange.device.has_float64,
+        as_int(group, "group", name),
+        channels_last,
+        as_attribute(output_padding, "output_padding", name),
+        as_attribute(output_shape, "output_shape", name),
     )
-    return exchange.give(_convolve("conv", op, x, with_view(w, filter_view), bias), epilogue)
-
-
-def _operands(
-    name: str, x: Any, w: Any, bias: Any, channels_last: bool, out: Any, output_shape: Any = None
-) -> tuple[Exchange, Array, Array, Array | None]:
-    if isinstance(w, PackedFilter):
-        if w.channels_last != bool(channels_last):
-            raise ValueError(
-                f"{name}: the filter was packed with channels_last={w.channels_last}; "
-                "pass the same here, or pack it again in this layout"
-            )
-        w = w._weights
-        exchange = Exchange(name, x, bias, output_shape, out=out, fallback=w._device)
-        if exchange.device is not w._device:
-            raise ValueError(
-                f"{name}: the filter was packed on {w._device}; move the rest there with to_device"
-            )
-    else:
-        exchange = Exchange(name, x, w, bias, output_shape, out=out)
-    return exchange, exchange.take(x), exchange.take(w), None if bias is None else exchange.take(bias)
-
-
-@lru_cache(MEMO_SIZE)
-def _result_dtype(name: str, x: DType, w: DType, bias: DType, has_float64: bool) -> DType:
-    dtype = dtypes.promote(x, w, bias, float, has_float64=has_float64)
-    if dtype.kind == "c":
-        raise TypeError(f"{name}: operands must be real, got {dtype}; convolve the real and imaginary parts")
-    return dtype
+    return exchange.give(_convolve(name, op, x, with_view(w, filter_view), bias), epilogue)
 
 
 @lru_cache(MEMO_SIZE)
@@ -149,14 +132,18 @@ def _convolution(
     shape: Shape,
     w: View,
     bias_shape: Shape | None,
-    dtype: DType,
+    operand_dtypes: tuple[DType, ...],
+    has_float64: bool,
     groups: int,
     channels_last: bool,
-    output_padding: Ints = None,
-    output_shape: Ints = None,
+    output_padding: Ints,
+    output_shape: Ints,
 ) -> tuple[Convolve, View]:
     """The primitive, and the filter seen as `(groups, channels, filters, *kernel)`."""
     name, transposed = window.op, window.op == "conv_transpose"
+    dtype = dtypes.promote(*operand_dtypes, float, has_float64=has_float64)
+    if dtype.kind == "c":
+        raise TypeError(f"{name}: operands must be real, got {dtype}; convolve the real and imaginary parts")
     batch, channels, size = image_of(name, shape, channels_last)
     if groups < 1 or channels % groups:
         raise ValueError(f"{name}: group must divide the {channels} channels of x, got {groups}")
@@ -175,9 +162,8 @@ def _convolution(
         axes = sliding_axes(window, size, kernel)
     spatial = [axis.positions if transposed else axis.windows for axis in axes]
     result = image_shape(batch, outputs, spatial, channels_last)
-    return Convolve(
-        result, storage_of(dtype), axes, channels_last, transposed, groups, channels // groups
-    ), filter_view
+    op = Convolve(result, storage_of(dtype), axes, channels_last, transposed, groups, channels // groups)
+    return op, filter_view
 
 
 def _filter_view(name: str, w: View, rank: int, channels: int, groups: int, channels_last: bool) -> View:
@@ -185,8 +171,9 @@ def _filter_view(name: str, w: View, rank: int, channels: int, groups: int, chan
     names = [str(channels), "C_out / group"] if transposed else ["C_out", str(channels // groups)]
     layout = ", ".join(["*kernel", *names[::-1]] if channels_last else [*names, "*kernel"])
     problem = ValueError(
-        f"{name}: for {channels} input channels in {groups} group(s), w must have shape ({layout}) with "
-        f"{rank} kernel sizes of at least 1 and C_out a multiple of group; got {w.shape}"
+        f"{name}: with channels_last={channels_last} x has {channels} channels, so for group={groups} w must "
+        f"have shape ({layout}) with {rank} kernel sizes of at least 1 and C_out a multiple of group; "
+        f"got {w.shape}"
     )
     if len(w.shape) != rank + 2:
         raise problem

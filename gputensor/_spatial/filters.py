@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from math import prod
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from .._api.writing import assign
 from .._array import Array
 from .._core.dtypes import DType
 from .._core.view import Shape, View, dense
-from .._graph.nodes import Check
+from .._engine.device import Device
+from .._graph.nodes import Check, open_checks
 from .._graph.spatial import Packing
 
 __all__ = ["PackedFilter", "pack_filter"]
@@ -35,7 +37,8 @@ class PackedFilter:
 def pack_filter(w: Any, *, channels_last: bool = False) -> PackedFilter:
     """A snapshot of a filter that later calls neither upload nor pack again. Pass it as their `w`.
 
-    This is for NumPy callers: a gputensor array already keeps its packed forms.
+    This is for NumPy callers: a gputensor array already keeps its packed forms. A NumPy filter goes
+    to the default device.
 
     >>> w = gt.pack_filter(np.ones((1, 1, 2), np.float32))
     >>> gt.conv_transpose(np.array([[[1, 2]]], np.float32), w, strides=2)
@@ -49,6 +52,27 @@ def pack_filter(w: Any, *, channels_last: bool = False) -> PackedFilter:
     return PackedFilter(weights, bool(channels_last))
 
 
+def weights_of(packed: PackedFilter, op: str, channels_last: bool, device: Device) -> Array:
+    """The filter itself, if it suits a call in this layout and on this device."""
+    if packed.channels_last != channels_last:
+        raise ValueError(
+            f"{op}: the filter was packed with channels_last={packed.channels_last}; "
+            "pass the same here, or pack it again in this layout"
+        )
+    if packed._weights._device is not device:
+        raise ValueError(
+            f"{op}: the filter was packed on {packed._weights._device} and the rest is on {device}; move "
+            f'that with to_device, or use pack_filter(asarray(w, device="{device}"))'
+        )
+    return packed._weights
+
+
+def _keep(weights: Array, key: Hashable, derived: object) -> None:
+    # What is derived would go on reporting a skipped write after the filter itself has done so.
+    if not open_checks(weights._cell.node.skipped_writes):
+        weights._cell.remember(key, derived)
+
+
 def packed_form(weights: Array, packing: Packing, dtype: DType) -> Array:
     """`weights` has shape `(groups, channels, filters, *kernel)`."""
     key = (weights._view, packing, dtype)
@@ -58,7 +82,7 @@ def packed_form(weights: Array, packing: Packing, dtype: DType) -> Array:
         ordered = copy_of(with_view(padded, padded._view.split(packing.split).permute(packing.order)))
         rows = prod(packing.split) // packing.row
         packed = _padded(with_view(ordered, dense((rows, packing.row))), (rows, packing.padded_row))
-        weights._cell.remember(key, packed)
+        _keep(weights, key, packed)
     return packed
 
 
@@ -86,5 +110,5 @@ def finiteness_of(weights: Array) -> Finiteness:
         assert node.check is not None
         node.checks = node.checks[:-1]  # A filter that is not finite is no fault.
         known = Finiteness(verdict, node.check)
-        weights._cell.remember(key, known)
+        _keep(weights, key, known)
     return known

@@ -68,15 +68,16 @@ class Window(NamedTuple):
         ]
 
 
-def image_of(op: str, shape: Shape, channels_last: bool, most_axes: int | None = 3) -> tuple[int, int, Shape]:
-    if len(shape) < 3 or (most_axes and len(shape) > most_axes + 2):
-        layout = "(N, ..., C)" if channels_last else "(N, C, ...)"
-        count = f"1 to {most_axes} spatial axes" if most_axes else "at least 1 spatial axis"
-        raise ValueError(
-            f"{op}: x must have shape {layout} with {count}, got {shape}. "
-            "One picture needs a batch axis, and a grey one a channel axis too"
-        )
-    return split_image_shape(shape, channels_last)
+def image_of(op: str, shape: Shape, channels_last: bool, *, is_any: bool = False) -> tuple[int, int, Shape]:
+    """The batch, channels and spatial size. With `is_any`, spatial axes may be many or empty."""
+    if len(shape) >= 3:
+        batch, channels, size = split_image_shape(shape, channels_last)
+        if is_any or (len(size) <= 3 and all(size)):
+            return batch, channels, size
+    layout = "(N, ..., C)" if channels_last else "(N, C, ...)"
+    axes = "at least 1 spatial axis" if is_any else "1 to 3 spatial axes of size at least 1"
+    hint = ". One picture needs a batch axis, and a grey one a channel axis too" if len(shape) < 3 else ""
+    raise ValueError(f"{op}: x must have shape {layout} with {axes}, got {shape}{hint}")
 
 
 def spatial_output_shape(
@@ -110,7 +111,8 @@ def sliding_axes(window: Window, size: Shape, kernel: Shape, ceil_mode: bool = F
             if ceil_mode and (windows - 1) * axis.stride >= n + begin:
                 windows -= 1  # It would start in the end padding.
         axes.append(axis._replace(positions=n, windows=windows, begin=begin))
-    return checked_sizes(window, axes, size, tuple(axis.windows for axis in axes))
+    require_positive(window, size, kernel, tuple(axis.windows for axis in axes))
+    return within_reach(window.op, axes)
 
 
 def spreading_axes(
@@ -143,7 +145,8 @@ def spreading_axes(
         # A single input has no stride. As one of the kernel's size, the whole op is one matrix product.
         stride = axis.kernel if n == 1 and axis.dilation == 1 else axis.stride
         axes.append(axis._replace(positions=positions, windows=n, stride=stride, begin=begin))
-    return checked_sizes(window, axes, size, tuple(axis.positions for axis in axes))
+    require_positive(window, size, kernel, tuple(axis.positions for axis in axes))
+    return within_reach(op, axes)
 
 
 def _begin_of(total: int, auto_pad: str) -> int:
@@ -151,21 +154,20 @@ def _begin_of(total: int, auto_pad: str) -> int:
     return total // 2 if auto_pad == "SAME_UPPER" else ceil_div(total, 2)
 
 
-def checked_sizes(window: Window, axes: list[Axis], size: Shape, result: Shape) -> tuple[Axis, ...]:
-    kernel = tuple(axis.kernel for axis in axes)
-    if min(result) < 1 or min(size) < 1:
+def require_positive(window: Window, size: Shape, kernel: Shape, result: Shape) -> None:
+    if min(result) < 1:
+        given = {"strides": window.strides or 1, "pads": window.pads, "dilations": window.dilations}
+        attributes = "".join(f", {name}={value}" for name, value in given.items() if value is not None)
         raise ValueError(
-            f"{window.op}: spatial size {size} with kernel {kernel}, strides={window.strides}, "
-            f"pads={window.pads} and dilations={window.dilations} gives an output of size {result}; "
-            "every size must be at least 1"
+            f"{window.op}: spatial size {size} with kernel {kernel}{attributes} gives an output of size "
+            f"{result}; every size must be at least 1"
         )
-    return within_reach(window.op, axes)
 
 
 def within_reach(op: str, axes: list[Axis]) -> tuple[Axis, ...]:
-    reach = max(axis.windows * axis.stride + axis.extent + axis.begin for axis in axes)
+    reach = max(max(axis.windows * axis.stride + axis.extent + axis.begin, axis.positions) for axis in axes)
     if reach >= 2 * _MAX_COORDINATE:
         raise ValueError(
-            f"{op}: the windows span {reach:,} positions of one axis; the limit is {2 * _MAX_COORDINATE:,}"
+            f"{op}: one axis would span {reach:,} positions; the limit is {2 * _MAX_COORDINATE:,}"
         )
     return tuple(axes)

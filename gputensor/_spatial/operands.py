@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._api.creation import as_array
-from .._api.recording import device_of
+from .._api.recording import copy_of, device_of
 from .._api.writing import assign
 from .._array import Array
 from .._core.dtypes import HostArray
@@ -55,7 +55,7 @@ class Exchange:
             raise ValueError(
                 f"{self._op}: epilogue must keep the shape {result.shape}, but gave {finished.shape}"
             )
-        return self.take(finished)
+        return copy_of(self.take(finished))  # It may be a view of an array that the caller still writes to.
 
     def _write(self, result: Array, out: Array | HostArray) -> None:
         if out.shape != result.shape:

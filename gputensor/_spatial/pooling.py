@@ -16,8 +16,8 @@ from .geometry import (
     Ints,
     Window,
     as_attribute,
-    checked_sizes,
     image_of,
+    require_positive,
     sliding_axes,
     spatial_output_shape,
     within_reach,
@@ -28,6 +28,8 @@ __all__ = ["max_pool", "max_unpool"]
 
 #: Under this key, the cell of indices remembers the pool that made them, until it is written.
 _ORIGIN = "max_pool"
+#: One workgroup scans a window, and some drivers silently cut a longer loop short.
+_MAX_TAPS = 15_000_000
 
 
 def max_pool(
@@ -145,7 +147,13 @@ def _pool(
 ) -> MaxPool:
     _check_real("max_pool", storage)
     batch, channels, size = image_of("max_pool", shape, channels_last)
-    axes = sliding_axes(window, size, window.per_axis("kernel_shape", kernel, len(size), 1), ceil_mode)
+    kernel = window.per_axis("kernel_shape", kernel, len(size), 1)
+    if prod(kernel) > _MAX_TAPS:
+        raise ValueError(
+            f"max_pool: a window can have at most {_MAX_TAPS:,} taps, got kernel_shape={kernel}; "
+            "pool one axis at a time, or use max"
+        )
+    axes = sliding_axes(window, size, kernel, ceil_mode)
     for number, axis in enumerate(axes):
         if _has_empty_window(axis):
             raise ValueError(
@@ -178,19 +186,17 @@ def _unpool(
     _check_real("max_unpool", storage)
     if origin and origin.channels_last != channels_last:
         raise _disagreement(f"channels_last={origin.channels_last}")
-    batch, channels, size = image_of("max_unpool", shape, channels_last, most_axes=None)
-    spans = window.spans(window.per_axis("kernel_shape", kernel, len(size), 1))
+    batch, channels, size = image_of("max_unpool", shape, channels_last, is_any=True)
+    kernel = window.per_axis("kernel_shape", kernel, len(size), 1)
+    spans = window.spans(kernel)
     uncropped = [(n - 1) * axis.stride + axis.kernel for n, (axis, _) in zip(size, spans)]
     if output_shape is None:
         result = tuple(length - axis.begin - end for length, (axis, end) in zip(uncropped, spans))
+        require_positive(window, size, kernel, result)
     else:
         result = spatial_output_shape("max_unpool", output_shape, batch, channels, len(size), channels_last)
     listed = [axis._replace(positions=m, windows=n) for (axis, _), m, n in zip(spans, result, size)]
-    axes = (
-        checked_sizes(window, listed, (1,), result)
-        if output_shape is None
-        else within_reach(window.op, listed)
-    )
+    axes = within_reach(window.op, listed)
     whole = image_shape(batch, channels, result, channels_last)
     if prod(shape) and not prod(whole):
         raise IndexError(f"max_unpool: no index fits in an output of shape {whole}")
