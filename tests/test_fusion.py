@@ -1,0 +1,176 @@
+"""How much work a program becomes, by the counters, and that fusing it changes no bit."""
+
+import time
+
+import numpy as np
+import pytest
+from helpers import assert_equal, assert_same_bits, counting, device_dtypes, whole_numbers
+
+import gputensor as gt
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_recording_runs_nothing(webgpu):
+    x = gt.asarray(np.float32([1, 2, 3]))
+    with counting() as added:
+        x[1:] = (x * 2).sum()
+    assert (added.dispatches, added.submits, added.compiles, added.readbacks) == (0, 0, 0, 0)
+    assert_equal(x, np.float32([1, 12, 12]))
+
+
+def test_many_kernels_share_one_submit(webgpu, rng):
+    want = whole_numbers(rng, 37, "int32")
+    x = gt.asarray(want)
+    with counting() as added:
+        for _ in range(25):
+            x, want = (v + v.sum(dtype="int32") for v in (x, want))
+        assert_equal(x, want)
+    assert added.dispatches >= 25
+    assert (added.submits, added.uploads, added.readbacks) == (1, 0, 1)
+
+
+def test_twenty_elementwise_ops_are_one_dispatch(webgpu, rng):
+    def chain(xp, x, y):
+        for step in range(5):
+            x = xp.maximum(x * 2 + y, -step) - 1
+        return x
+
+    x, y = whole_numbers(rng, (9, 13)), whole_numbers(rng, 13)
+    arrays = gt.asarray(x), gt.asarray(y)
+    with counting() as added:
+        assert_equal(chain(gt, *arrays), chain(np, x, y))
+    assert added.dispatches == 1
+
+
+def test_views_and_casts_fuse_into_a_sum(webgpu, rng):
+    def program(x):
+        return (x.T[::-1, 1::2].astype("float32") * 3).sum(0)
+
+    values = whole_numbers(rng, (9, 13), "int8")
+    x = gt.asarray(values)
+    with counting() as added:
+        assert_equal(program(x), program(values))
+    assert added.dispatches == 1
+
+
+def test_a_value_that_is_still_held_is_stored_by_the_same_kernel(webgpu):
+    x = gt.asarray(np.float32([1, 2, 3]))
+    with counting() as added:
+        held = x + 1
+        assert_equal(held * 2, np.float32([4, 6, 8]))
+        assert_equal(held, np.float32([2, 3, 4]))
+    assert added.dispatches == 1
+
+
+def test_a_result_dropped_before_any_read_never_runs(webgpu):
+    x = gt.asarray(np.float32([1, 2, 3]))
+    with counting() as added:
+        (x + 1).sum()
+        gt.synchronize()
+    assert added.dispatches == 0
+
+
+def test_evaluated_work_runs_although_its_array_is_dropped(webgpu):
+    x = gt.asarray(np.float32([1, 2, 3]))
+    with counting() as added:
+        for step in range(40):
+            gt.evaluate(x + step)
+    assert added.dispatches == 40
+    assert added.submits >= 1
+    assert added.readbacks == 0
+
+
+def test_evaluated_work_reaches_the_driver_with_no_further_call(webgpu):
+    x = gt.asarray(np.float32([1, 2, 3]))
+    for step in range(11):
+        gt.evaluate(x + step)
+    deadline = time.monotonic() + 20
+    while webgpu._stream.has_open_batch:  # `stats` would itself submit it.
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_new_lengths_and_scalars_reuse_their_kernels(webgpu, rng):
+    lengths = [*range(1, 101), *rng.choice(np.arange(101, 200_000), 100, replace=False)]
+    values = whole_numbers(rng, max(lengths))
+    with counting() as added:
+        for scalar, length in enumerate(lengths):
+            x = values[:length]
+            got = gt.minimum(gt.asarray(x) * scalar - 0.5, scalar)
+            assert_equal(got, np.minimum(x * scalar - 0.5, scalar))
+    assert 1 <= added.compiles <= 4
+
+
+CANCELLING = {
+    "a product is rounded before it is added": lambda step, a, b, c: step(a * b) + c,
+    "a sum is rounded before it is undone": lambda step, a, b, c: step(a + step(b * 4096)) - step(b * 4096),
+    "factors keep their order": lambda step, a, b, c: step(step(a * 1.1) * b) * 0.7,
+    "a quotient is not a product": lambda step, a, b, c: step(a / 3) + step(step(c / b) / b),
+    "a narrowing cast rounds": lambda step, a, b, c: step(step(a.astype("float16")).astype(a.dtype)) - a,
+}
+
+
+@pytest.mark.parametrize("dtype", device_dtypes("f"))
+def test_fused_bits_equal_unfused_bits(rng, dtype):
+    def stored(x):
+        gt.evaluate(x)
+        return x
+
+    a, b = rng.uniform(0.5, 2, (2, 1001)).astype(dtype)
+    arrays = [gt.asarray(x) for x in (a, b, -a * b)]
+    for promise, program in CANCELLING.items():
+        fused = program(lambda x: x, *arrays).numpy()
+        assert fused.tobytes() == program(stored, *arrays).numpy().tobytes(), promise
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "float16"])
+def test_a_narrow_dtype_wraps_or_rounds_after_every_fused_op(rng, dtype):
+    def program(xp, x):
+        return (xp.maximum(x * x * 37, 100) + x).astype("float32")
+
+    x = rng.uniform(1, 30 if dtype == "float16" else 127, 203).astype(dtype)
+    assert_same_bits(program(gt, gt.asarray(x)), program(np, x))
+
+
+def test_an_expression_may_have_more_inputs_than_a_kernel_has_bindings(rng):
+    values = whole_numbers(rng, (70, 11))
+    assert_equal(sum(gt.asarray(row) for row in values), values.sum(0))
+
+
+def test_an_expression_may_have_more_held_values_than_a_kernel_has_bindings():
+    held = [gt.asarray(np.int32([0, 100]))]
+    for _ in range(30):
+        held.append(held[-1] + 1)
+    for step in reversed(range(31)):
+        assert_equal(held[step], np.int32([step, 100 + step]))
+
+
+def test_an_expression_may_have_more_parameters_than_fit_in_immediates(rng):
+    def program(x):
+        for step in range(40):
+            x = x + (step << 40 | step) * (-1) ** step  # Eight bytes each.
+        return x
+
+    values = whole_numbers(rng, 11, "int64")
+    assert_equal(program(gt.asarray(values)), program(values))
+
+
+def test_a_stencil_may_read_many_views_of_one_array(rng):
+    def box_sum(x):
+        return sum(x[i : i + 9, j : j + 7] for i, j in np.ndindex(6, 6))
+
+    values = whole_numbers(rng, (14, 12))
+    assert_equal(box_sum(gt.asarray(values)), box_sum(values))
+
+
+def test_a_value_read_twice_at_every_step_is_not_computed_exponentially_often():
+    x = gt.asarray(np.uint64([1, 3]))
+    with counting() as added:
+        for _ in range(60):
+            x = x + x
+        assert_equal(x, np.uint64([2**60, 3 * 2**60]))
+    assert added.dispatches <= 60

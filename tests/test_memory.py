@@ -1,0 +1,196 @@
+"""When buffers are taken, reused and given back."""
+
+import gc
+import itertools
+
+import numpy as np
+import pytest
+from helpers import assert_equal, counting, whole_numbers
+
+import gputensor as gt
+
+SIZE = 2**16
+NBYTES = 4 * SIZE
+
+
+@pytest.fixture
+def peak_growth(device):
+    """A function that gives the most memory in use since the last call, beyond that in use then."""
+    start = 0
+
+    def measure():
+        nonlocal start
+        gt.synchronize()
+        now = gt.stats()
+        growth, start = now.peak_bytes - start, now.live_bytes
+        device.counters.peak_bytes = start
+        return growth
+
+    gc.collect()
+    measure()
+    return measure
+
+
+@pytest.fixture
+def x():
+    return gt.asarray(np.ones(SIZE, np.int32))
+
+
+def distances_in_one_expression(a, b):
+    return ((a[:, None] - b) * (a[:, None] - b)).sum(-1), None
+
+
+def distances_holding_the_differences(a, b):
+    d = a[:, None] - b
+    return (d * d).sum(-1), d
+
+
+@pytest.mark.parametrize("distances", [distances_in_one_expression, distances_holding_the_differences])
+def test_pairwise_distances_never_store_the_differences(webgpu, peak_growth, distances):
+    rng = np.random.default_rng(0)
+    a, b = whole_numbers(rng, (101, 48)), whole_numbers(rng, (93, 48))
+    arrays = gt.asarray(a), gt.asarray(b)
+    peak_growth()
+    (got, held), (want, differences) = distances(*arrays), distances(a, b)
+    assert_equal(got, want)
+    assert peak_growth() < 2 * want.nbytes
+    if held is not None:
+        arrays[0][...] = 0  # The differences are still pending, and must not see this.
+        assert_equal(held, differences)
+
+
+def test_a_long_loop_without_a_read_keeps_memory_and_kernels_flat(peak_growth):
+    def loop(x, steps):
+        for step in range(steps):
+            x = x * 3 + step - x[:7].sum(dtype="int32")
+        return x
+
+    start = np.arange(1024, dtype=np.int32)
+    loop(gt.asarray(start), 400).numpy()
+    short = peak_growth()
+    with counting() as added:
+        got = loop(gt.asarray(start), 2000)
+    assert_equal(got, loop(start, 2000))
+    assert added.dispatches > 2000  # The loop did not wait for the read.
+    assert added.compiles <= 2
+    assert peak_growth() <= short + start.nbytes
+
+
+def test_a_loop_of_uploads_does_not_keep_them_all(webgpu, peak_growth, monkeypatch):
+    monkeypatch.setattr("gputensor._engine.webgpu_device._MAX_PINNED_BYTES", 2 * NBYTES)
+    total = gt.zeros(SIZE, "int32")
+    for step in range(30):
+        total += np.full(SIZE, step, np.int32)
+    assert_equal(total, np.full(SIZE, sum(range(30)), np.int32))
+    assert peak_growth() <= 6 * NBYTES
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32", "int64"])
+@pytest.mark.parametrize("is_read_between", [False, True])
+def test_writing_an_element_does_not_copy_the_array(peak_growth, dtype, is_read_between):
+    want = np.full(SIZE, -1, dtype)
+    x = gt.asarray(want)
+    peak_growth()
+    for i, array in itertools.product(range(1, 40), (x, want)):
+        array[i] = i
+        array[i + 100] += array[i - 1]
+        if is_read_between:
+            assert int(array[i]) == i
+    assert_equal(x, want)
+    assert peak_growth() < want.nbytes // 2
+
+
+def test_a_write_is_in_place_although_an_earlier_reader_is_pending(x, peak_growth):
+    before = x.sum(dtype="int32")
+    x[5] = 0
+    assert (int(x.sum(dtype="int32")), int(before)) == (SIZE - 1, SIZE)
+    assert peak_growth() < NBYTES // 2
+
+
+def chain_of_kernels(x):
+    for _ in range(20):
+        x = x + x[:1].sum(dtype="int32")
+    return x
+
+
+def test_a_buffer_is_released_at_its_last_use(x, peak_growth):
+    assert_equal(chain_of_kernels(x), np.full(SIZE, 2**20, np.int32))
+    assert peak_growth() < 3 * NBYTES
+
+
+def test_a_repeated_step_takes_no_new_buffers(webgpu, x):
+    gt.evaluate(chain_of_kernels(x))
+    with counting() as added:
+        for _ in range(5):
+            gt.evaluate(chain_of_kernels(x))
+    assert (added.live_bytes + added.pooled_bytes, added.compiles) == (0, 0)
+
+
+def test_an_upload_into_a_recycled_buffer_does_not_reach_earlier_work():
+    results = []
+    for step in range(40):
+        results.append(gt.asarray(np.full(5, step, np.int32)) + 1)
+        gt.evaluate(results[-1])
+    assert [result.tolist() for result in results] == [[step + 1] * 5 for step in range(40)]
+
+
+def test_dropping_every_array_frees_all_memory_without_the_cycle_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        with counting() as added:
+            x = gt.asarray(np.ones((1, 2, 6, 6), np.float32))
+            w = gt.asarray(np.ones((2, 1, 2, 2), np.float32))
+            peaks, indices = gt.max_pool(x, 2, strides=2, return_indices=True)
+            y = gt.conv_transpose(gt.max_unpool(peaks, indices, 2, strides=2), w)
+            y[0, 0, 0] = 1
+            y.numpy()
+            never_run = (x + 1)[0]
+            before = gt.stats().live_bytes
+            del x, w, peaks, indices, y, never_run
+            assert gt.stats().live_bytes < before
+    finally:
+        gc.enable()
+    assert added.live_bytes == 0
+
+
+def test_a_stored_result_lets_go_of_its_inputs():
+    gc.collect()
+    with counting() as added:
+        total = gt.asarray(np.ones(SIZE, np.int32)).sum(dtype="int32")
+        assert int(total) == SIZE
+    assert added.live_bytes < NBYTES // 100
+
+
+def test_free_memory_empties_the_pool_and_spares_live_and_pending_arrays(webgpu, x):
+    gt.evaluate(x + 1)
+    pending = x + 2
+    assert gt.stats().pooled_bytes >= NBYTES
+    gt.free_memory()
+    assert gt.stats().pooled_bytes == 0
+    assert_equal(pending - x, np.full(SIZE, 2, np.int32))
+
+
+def test_an_oversize_array_raises_and_leaves_the_others_usable(webgpu, x):
+    count = webgpu.caps.binding_bytes // 4 + 1
+    with pytest.raises(MemoryError, match=f"{count:,} float32"):
+        gt.asarray(np.broadcast_to(np.float32(1), count))
+    earlier, huge, later = x + 1, gt.ones(count) * 2, x + 2
+    for _ in range(2):
+        with pytest.raises(MemoryError, match=f"{webgpu.caps.binding_bytes:,}"):
+            gt.evaluate(huge)
+    assert_equal(earlier + later, np.full(SIZE, 5, np.int32))
+    assert_equal(huge[-3:], np.float32([2, 2, 2]))
+
+
+def test_a_full_device_raises_and_recovers_once_there_is_room(webgpu, x, monkeypatch):
+    def refuse(*_):
+        raise MemoryError("the device has no room")
+
+    gt.free_memory()
+    y = x + 1
+    with monkeypatch.context() as patch:
+        patch.setattr("gputensor._webgpu.pool.Buffer", refuse)
+        with pytest.raises(MemoryError, match="no room"):
+            y.numpy()
+    assert_equal(y, np.full(SIZE, 2, np.int32))
