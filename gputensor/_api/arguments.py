@@ -11,6 +11,8 @@ from .._core.dtypes import DType
 from .._core.view import Shape
 from .._engine.device import Device
 
+_JUST_INT = frozenset([int])
+
 
 def as_int(value: Any, name: str, op: str) -> int:
     if type(value) is int:
@@ -24,9 +26,12 @@ def as_int(value: Any, name: str, op: str) -> int:
 
 
 def as_int_or_ints(value: Any, name: str, op: str) -> int | Shape:
-    if type(value) is int:
-        return value
-    if not isinstance(value, tuple | list) and hasattr(value, "tolist"):
+    kind = type(value)
+    if kind is int:
+        return value  # type: ignore[no-any-return]
+    if (kind is tuple or kind is list) and _JUST_INT.issuperset(map(type, value)):
+        return tuple(value)
+    if hasattr(value, "tolist"):
         value = value.tolist()  # One readback, if it is on a device.
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | set | dict):
         return tuple([as_int(item, name, op) for item in value])

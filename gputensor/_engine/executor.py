@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from .._core.capabilities import Capabilities
@@ -29,18 +29,14 @@ class Executor:
         self._stream = stream
         self._pool = pool
         self._ledger = ledger
-        self._plans: OrderedDict[_Key, _Compiled] = OrderedDict()
+        self._plan_for = lru_cache(_MAX_PLANS)(self._compile)
 
     def flush(self, tape: Tape, targets: Sequence[Node], stores_held: bool) -> None:
         positions, structure = tape.snapshot()
         if not structure:
             return
         key = (structure, tuple([positions[node] for node in targets if node.call is not None]), stores_held)
-        compiled = self._plans.pop(key, None) or self._compile(key)
-        self._plans[key] = compiled
-        if len(self._plans) > _MAX_PLANS:
-            self._plans.popitem(last=False)
-        self._encode(*compiled, list(positions))
+        self._encode(*self._plan_for(key), list(positions))
 
     def _compile(self, key: _Key) -> _Compiled:
         plan = make_plan(*key, self.caps)

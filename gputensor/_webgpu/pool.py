@@ -7,10 +7,11 @@ import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from .._core.stats import Stats
-from .._core.view import round_up
+from .._core.view import MEMO_SIZE, round_up
 from .adapter import BUFFER_ALIGNMENT
 from .native import GPUError, checked, ffi, lib
 
@@ -59,6 +60,7 @@ class Lease:
         self._returned.append(self.buffer)
 
 
+@lru_cache(MEMO_SIZE)
 def size_class(nbytes: int) -> int:
     """Eight classes to each doubling, so at most an eighth of a buffer is waste."""
     return round_up(max(nbytes, 1), max(BUFFER_ALIGNMENT, 1 << max(0, nbytes.bit_length() - 4)))
