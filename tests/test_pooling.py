@@ -18,7 +18,7 @@ from spatial_reference import (
 import gputensor as gt
 
 pool_variants = pytest.mark.parametrize("variant", ["window_per_thread", "window_per_workgroup"])
-unpool_variants = pytest.mark.parametrize("variant", ["tiles", "general"])
+unpool_variants = pytest.mark.parametrize("variant", ["windows", "tiles", "general"])
 #: By rank: the largest spatial size, and the largest kernel.
 LIMITS = {1: (3000, 7), 2: (61, 4), 3: (15, 3)}
 

@@ -100,7 +100,7 @@ def test_attributes_may_be_numpy_integers_and_any_sequence():
 
 
 @both_layouts
-@pytest.mark.parametrize("variant", ["tiles", "general"])
+@pytest.mark.parametrize("variant", ["windows", "tiles", "general"])
 def test_pytorch_indices_are_refused_unless_a_scope_is_given(variant, channels_last):
     x = rng_for().random((2, 3, 6, 8), "float32")
     y, indices = run_onnx("MaxPool", x, outputs=2, kernel_shape=[2, 2], strides=[2, 2])

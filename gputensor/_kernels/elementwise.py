@@ -24,12 +24,15 @@ def _map(job: Job[Map], is_wide: bool) -> list[Launch]:
     tail = job.tail
     lanes = max(word_lanes(tail), vector_lanes(tail) if is_wide else 1)
     walk = walk_of(tail, lanes if is_wide else 1, overruns=True, odd_boxes=is_wide)
-    lanes = lcm(lanes, walk.chunk)
+    stage_bytes = THREADS * lcm(lanes, walk.chunk) * sum(store.storage.itemsize for store in tail.stores)
+    if stage_bytes > job.caps.workgroup_bytes and lanes % walk.chunk:
+        walk = walk_of(tail, lanes, overruns=True)
+    is_staged, lanes = lanes % walk.chunk != 0, lcm(lanes, walk.chunk)
     kernel = Kernel("elementwise/map", job.caps)
-    add_tail(kernel, tail, lanes, walk)
+    add_tail(kernel, tail, lanes, walk, is_staged=is_staged)
     runs = ceil_div(prod(tail.shape), lanes)
     kernel.set(runs=runs)
-    return [kernel.launch(ceil_div(runs, THREADS), lanes=lanes)]
+    return [kernel.launch(ceil_div(runs, THREADS), lanes=lanes, is_staged=is_staged)]
 
 
 def _assign(job: Job[Assign], is_wide: bool) -> list[Launch]:

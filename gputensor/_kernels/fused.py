@@ -47,7 +47,13 @@ def add_head(kernel: Kernel, expression: Expression, walk: Walk) -> None:
 
 
 def add_tail(
-    kernel: Kernel, expression: Expression, lanes: int, walk: Walk | None = None, *, is_sum: bool = False
+    kernel: Kernel,
+    expression: Expression,
+    lanes: int,
+    walk: Walk | None = None,
+    *,
+    is_sum: bool = False,
+    is_staged: bool = False,
 ) -> None:
     """Give the kernel `store_results(index, own)` for `lanes` elements from a multiple of `lanes`.
 
@@ -55,7 +61,9 @@ def add_tail(
     """
     for number, store in enumerate(expression.stores):
         halves = is_sum and lanes == 1 and kernel.caps.float16 and store.storage.dtype == dtypes.float16
-        kernel.write(f"out{number}", store, lanes, form="halves" if halves else None)
+        kernel.write(
+            f"out{number}", store, lanes, form="halves" if halves else "staged" if is_staged else None
+        )
     walk = walk or walk_of(expression, lanes)
     kernel.fused.append(_bind(kernel, "tail", expression, walk)._replace(lanes=lanes))
 

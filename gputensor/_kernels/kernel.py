@@ -29,7 +29,8 @@ class Binding(NamedTuple):
     is_written: bool
     #: How many elements the `_run` functions move. Their index must be aligned to the cell.
     run: int
-    #: "cells", "atomic" (words), "halves" (native float16) or "uniform".
+    #: "cells", "atomic" (words), "halves" (native float16), "uniform", or "staged": cells that a whole
+    #: workgroup stores together, thread `i` giving run `i`.
     form: str
     uniform_bytes: int
 

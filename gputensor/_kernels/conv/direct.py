@@ -35,11 +35,10 @@ class Block(NamedTuple):
 
 
 class Read(NamedTuple):
-    """A load of `x`, relative to the block's corner and the trip's first channel."""
+    """An aligned run of `x`, relative to the block's corner and the trip's first channel."""
 
     channel: int
     offsets: Shape
-    is_run: bool
 
 
 class Product(NamedTuple):
@@ -146,7 +145,6 @@ def _unroll(op: Convolve, block: Block, run: int, row: int) -> tuple[tuple[Read,
                 for cell in range(cells)
             ]
         )
-    needed = {source for _, _, source in meetings[-1]}
     tap_strides, total_strides = row_major_strides(op.kernel), row_major_strides(_extents(op, block))
 
     reads: dict[Read, int] = {}
@@ -155,12 +153,10 @@ def _unroll(op: Convolve, block: Block, run: int, row: int) -> tuple[tuple[Read,
         taps, outputs, offsets = zip(*meeting)
         if op.channels_last:
             lane = channel % run
-            read = Read(channel - lane, offsets, run > 1)
+            read = Read(channel - lane, offsets)
         else:
-            start = offsets[-1] - offsets[-1] % run
-            is_run = 2 * len(needed.intersection(range(start, start + run))) > max(run, 2)
-            lane = offsets[-1] - start if is_run else 0
-            read = Read(channel, (*offsets[:-1], offsets[-1] - lane), is_run)
+            lane = offsets[-1] % run
+            read = Read(channel, (*offsets[:-1], offsets[-1] - lane))
         number = reads.setdefault(read, len(reads))
         total = sum(at * stride for at, stride in zip(outputs, total_strides)) * block.filters
         weight = channel * row + sum(at * stride for at, stride in zip(taps, tap_strides)) * block.filters

@@ -1,0 +1,51 @@
+"""Kernels for `MaxUnpool`. Each finds, for every output, the last input that names it.
+
+The one-pass variants expect indices inside their windows, and note on the device if one is not.
+The general passes follow them, and return at once unless that happened.
+"""
+
+from ..._core.view import ceil_div
+from ..._graph.spatial import MaxUnpool
+from ..job import Job, Launch, Variant, size_of
+from ..kernel import THREADS, Kernel
+from . import general, tiles, windows
+from .reach import input_count
+
+
+def _clear(job: Job[MaxUnpool]) -> list[Launch]:
+    kernel = Kernel("unpool/clear", job.caps)
+    lanes = job.op.storage.per_vector
+    kernel.write("y", job.result, lanes)
+    runs = ceil_div(size_of(job.op), lanes)
+    kernel.set(runs=runs)
+    return [kernel.launch(ceil_div(runs, THREADS), lanes=lanes, dtype=job.op.storage.dtype)]
+
+
+UNPOOL_VARIANTS: tuple[Variant[MaxUnpool], ...] = (
+    Variant(
+        "empty",
+        "With no inputs there is nothing to elect, and the output is cleared.",
+        _clear,
+        applies=lambda op, caps: input_count(op) == 0,
+    ),
+    Variant(
+        "windows",
+        "Small windows and rows of whole words: a thread compares the few inputs that cover its outputs.",
+        windows.build,
+        applies=lambda op, caps: input_count(op) > 0 and windows.applies(op),
+        wins=windows.wins,
+    ),
+    Variant(
+        "tiles",
+        "Any windows and rows: a workgroup holds the election for a run of outputs in its own memory.",
+        tiles.build,
+        applies=lambda op, caps: input_count(op) > 0 and tiles.applies(op),
+        wins=tiles.wins,
+    ),
+    Variant(
+        "general",
+        "Any indices: elect in device memory, then gather.",
+        general.build,
+        applies=lambda op, caps: input_count(op) > 0,
+    ),
+)
