@@ -8,10 +8,21 @@ from ._array import Array as Array
 from ._api.constants import *
 from ._api.control import *
 from ._api.creation import *
+from ._api.cumulative import *
 from ._api.data_types import *
 from ._api.elementwise import *
+from ._api.inspection import *
+from ._api.joining import *
+from ._api.linear_algebra import *
+from ._api.logic import *
 from ._api.manipulation import *
 from ._api.reductions import *
+from ._api.searching import *
+from ._api.selection import *
+from ._api.sets import *
+from ._api.sorting import *
+from ._api.statistics import *
+from ._api.transcendental import *
 from ._core.stats import Stats as Stats
 from ._engine.device import Device as Device
 from ._spatial.blocks import *

@@ -11,9 +11,10 @@ from ._core.dtypes import DType, HostArray
 from ._core.view import Shape, View
 from ._engine.device import Device
 from ._graph.nodes import Cell
+from ._operators import Operators
 
 
-class Array:
+class Array(Operators):
     """An n-dimensional array on a device. Make one with `asarray`, `zeros` and their kin.
 
     It behaves as a NumPy array does, views and writes included. Its ops are recorded, and run
@@ -149,69 +150,14 @@ class Array:
     ) -> Array:
         return reductions.sum(self, axis, dtype=dtype, keepdims=keepdims)
 
-    # Operators
-
-    def __add__(self, other: Any) -> Array:
-        return elementwise.add(self, other)
-
-    def __radd__(self, other: Any) -> Array:
-        return elementwise.add(other, self)
-
-    def __iadd__(self, other: Any) -> Array:
-        return writing.update(self, elementwise.add(self, other))
-
-    def __sub__(self, other: Any) -> Array:
-        return elementwise.subtract(self, other)
-
-    def __rsub__(self, other: Any) -> Array:
-        return elementwise.subtract(other, self)
-
-    def __isub__(self, other: Any) -> Array:
-        return writing.update(self, elementwise.subtract(self, other))
-
-    def __mul__(self, other: Any) -> Array:
-        return elementwise.multiply(self, other)
-
-    def __rmul__(self, other: Any) -> Array:
-        return elementwise.multiply(other, self)
-
-    def __imul__(self, other: Any) -> Array:
-        return writing.update(self, elementwise.multiply(self, other))
-
-    def __truediv__(self, other: Any) -> Array:
-        return elementwise.divide(self, other)
-
-    def __rtruediv__(self, other: Any) -> Array:
-        return elementwise.divide(other, self)
-
-    def __itruediv__(self, other: Any) -> Array:
-        return writing.update(self, elementwise.divide(self, other))
-
-    def __eq__(self, other: Any) -> Array:  # type: ignore[override]
-        return elementwise.equal(self, other)
-
-    def __lt__(self, other: Any) -> Array:
-        return elementwise.less(self, other)
-
-    def __le__(self, other: Any) -> Array:
-        return elementwise.less_equal(self, other)
-
-    def __gt__(self, other: Any) -> Array:
-        return elementwise.less(other, self)
-
-    def __ge__(self, other: Any) -> Array:
-        return elementwise.less_equal(other, self)
-
 
 # These modules make arrays, so they import this one. They come last, when the class exists.
 from ._api import (  # noqa: E402
     creation,
     data_types,
     display,
-    elementwise,
     indexing,
     manipulation,
     recording,
     reductions,
-    writing,
 )

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from .._core.dtypes import HostArray
 from .._graph.primitives import Map, Primitive, Reduce, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
-from . import convolution, general, pooling
+from . import convolution, general, indexed, ordering, pooling
 
 #: Each takes the primitive and its operands, and returns new arrays: a tuple if it has siblings.
 RUNNERS: dict[type[Primitive], Callable[..., HostArray | tuple[HostArray, ...]]] = {
+    **indexed.RUNNERS,
+    **ordering.RUNNERS,
     Convolve: convolution.run_convolve,
     Map: general.run_map,
     MaxPool: pooling.run_max_pool,

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import prod
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from .._core.capabilities import Capabilities
 from .._core.dtypes import DType
@@ -124,6 +124,10 @@ class Variant(Generic[Op]):
     applies: Callable[[Op, Capabilities], bool] = lambda op, caps: True
     #: Whether to take it rather than a later one.
     wins: Callable[[Op, Capabilities], bool] = lambda op, caps: True
+
+
+#: For each kind of primitive, its variants in the order in which they are tried.
+VariantTable: TypeAlias = dict[type[Primitive], Sequence[Variant[Any]]]
 
 
 def choose(variants: Sequence[Variant[Op]], op: Op, caps: Capabilities) -> Variant[Op]:

@@ -1,19 +1,19 @@
 """The variants of each primitive."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from .._graph.primitives import Assign, Map, Passed, Primitive, Reduce, Require
+from .._graph.primitives import Assign, Map, Passed, Reduce, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
+from . import indexed, ordering
 from .checks import PASSED_VARIANTS, REQUIRE_VARIANTS
 from .conv import CONVOLVE_VARIANTS
 from .elementwise import ASSIGN_VARIANTS, MAP_VARIANTS
-from .job import Variant
+from .job import VariantTable
 from .pool import POOL_VARIANTS
 from .reduce import REDUCE_VARIANTS
 from .unpool import UNPOOL_VARIANTS
 
-VARIANTS: dict[type[Primitive], Sequence[Variant[Any]]] = {
+VARIANTS: VariantTable = {
+    **indexed.VARIANTS,
+    **ordering.VARIANTS,
     Assign: ASSIGN_VARIANTS,
     Convolve: CONVOLVE_VARIANTS,
     Map: MAP_VARIANTS,

@@ -1,0 +1,3 @@
+"""Cumulative sums and products, and differences."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Functions that join, split and repeat arrays."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Elementwise comparisons, logic and bit operations."""
+
+__all__: list[str] = []

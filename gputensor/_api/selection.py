@@ -1,0 +1,3 @@
+"""Taking and putting elements by index arrays."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Elementwise exponentials, logarithms and trigonometry."""
+
+__all__: list[str] = []
