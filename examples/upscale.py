@@ -152,12 +152,12 @@ def main() -> None:
         gt.synchronize()
         print(f"Device: {x.device}, {x.device.description}")
         print(f"Photo:  {arguments.photo.name}, {width} x {height}, enlarged {scale} times\n")
-        print(f"Time, without transfers. A first call compiles; warm is the median of the next {WARM_CALLS}.")
+        print(f"Time on the device. A first call includes set-up; warm is the median of {WARM_CALLS} more.")
         print(f"{'first call':>38}{'warm':>12}")
         enlarged = {name: run_timed(name, enlarge, x) for name, enlarge in enlargers.items()}
         unpooled = run_timed("max_pool + max_unpool", pool_and_unpool, x)
     except MemoryError as error:
-        sys.exit(f"The photo is too large for this device at --scale {scale}: {error}")
+        sys.exit(f"{error}\nTry a smaller photo or --scale, or GPUTENSOR_DEVICE=cpu.")
 
     reference = pillow_enlarged(photo, scale)
     print("\nLargest difference from Pillow's bicubic resize, edges included, in levels of 255:")
