@@ -179,3 +179,9 @@ def test_an_empty_input_unpools_to_zeros(dtype, channels_last):
     with forced("empty"):
         got = gt.max_unpool(x, x.astype("int64"), 2, output_shape=(37, 41), channels_last=channels_last)
     assert_same_bits(got, image_in(channels_last, np.zeros((2, 3, 37, 41), dtype)))
+
+
+@both_layouts
+def test_a_few_long_windows_match_onnxruntime(channels_last):
+    attributes = {"kernel_shape": [9, 12], "strides": [5, 7], "dilations": [2, 1], "pads": [3, 0, 1, 5]}
+    check_pool(rng_for(channels_last), (2, 3, 24, 25), attributes, "float32", channels_last)

@@ -1,11 +1,15 @@
 """`MaxPool` and `MaxUnpool` on NumPy."""
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
 
 from .._core.dtypes import HostArray
 from .._graph.spatial import Axis, MaxPool, MaxUnpool, Windowed, image_shape
+
+#: `argmax` over so few elements is slower than comparing them one by one.
+_FEW_TAPS = 8
 
 
 def _spatial_axis(op: Windowed, number: int) -> int:
@@ -27,35 +31,58 @@ def _tensor_indices(op: Windowed, positions: HostArray) -> HostArray:
     return planes * plane + positions
 
 
-def _tap_positions(axis: Axis, tap: int) -> HostArray:
-    """A tap outside the input repeats the nearest real one, which cannot change the winner."""
+def _real_taps(axis: Axis) -> tuple[HostArray, HostArray]:
+    """For each window, the positions of its first and its last tap inside the input."""
     corners = np.arange(axis.windows) * axis.stride - axis.begin
     first = np.maximum(0, -(corners // axis.dilation))
-    last = (axis.positions - 1 - corners) // axis.dilation
-    return np.asarray(corners + np.clip(tap, first, last) * axis.dilation)
+    last = np.minimum(axis.kernel - 1, (axis.positions - 1 - corners) // axis.dilation)
+    return corners + first * axis.dilation, corners + last * axis.dilation
+
+
+def _replace(target: HostArray, values: HostArray, where: HostArray) -> None:
+    """Without branches, which a mask as random as a pool's would mispredict."""
+    bits = target.view(f"u{target.itemsize}")
+    change = bits ^ values.view(bits.dtype)
+    change *= where
+    bits ^= change
+
+
+def _pool_by_taps(axis: Axis, along: int, arrays: Sequence[HostArray]) -> list[HostArray]:
+    first, last = _real_taps(axis)
+    best = [array.take(first, along) for array in arrays]
+    for offset in range(axis.dilation, int((last - first).max()) + 1, axis.dilation):
+        at = np.minimum(first + offset, last)  # Repeating a tap cannot change the winner.
+        taps = [array.take(at, along) for array in arrays]
+        wins = ~(taps[0] <= best[0]) & (best[0] == best[0])
+        for kept, tap in zip(best, taps):
+            _replace(kept, tap, wins)
+    return best
+
+
+def _pool_by_windows(axis: Axis, along: int, arrays: Sequence[HostArray]) -> list[HostArray]:
+    winners = [
+        first
+        + arrays[0][*[slice(None)] * along, first : last + 1 : axis.dilation].argmax(along) * axis.dilation
+        for first, last in zip(*_real_taps(axis))
+    ]
+    return [np.take_along_axis(array, np.stack(winners, along), along) for array in arrays]
 
 
 def run_max_pool(op: MaxPool, x: HostArray) -> tuple[HostArray, ...]:
     """One axis at a time, last first, which keeps the first maximum in row-major order."""
-    positions = np.zeros((1,) * x.ndim, np.int64)
+    arrays = [x]
+    if op.index_scope:  # Each element's position in its plane goes wherever the element does.
+        plane = np.arange(prod(op.positions), dtype=np.min_scalar_type(prod(op.positions)))
+        arrays.append(
+            np.broadcast_to(plane.reshape(image_shape(1, 1, op.positions, op.channels_last)), x.shape)
+        )
     for number, axis in reversed(list(enumerate(op.axes))):
-        along, place = _spatial_axis(op, number), prod(op.positions[number + 1 :])
-        best = best_positions = x
-        for tap in range(axis.kernel):
-            at = _tap_positions(axis, tap)
-            values = x.take(at, along)
-            wins = ~(values <= best) & (best == best) if tap else np.True_
-            best = np.where(wins, values, best) if tap else values
-            if op.index_scope:
-                inner = positions.take(at, along) if positions.size > 1 else positions
-                found = inner + _along(at * place, along, x.ndim)
-                best_positions = (
-                    np.where(wins, found, best_positions) if tap else np.broadcast_to(found, best.shape)
-                )
-        x, positions = best, best_positions
+        pool = _pool_by_windows if axis.kernel > max(axis.windows, _FEW_TAPS) else _pool_by_taps
+        arrays = pool(axis, _spatial_axis(op, number), arrays)
     if not op.index_scope:
-        return (x,)
-    return x, _tensor_indices(op, positions) if op.index_scope == "tensor" else positions.copy()
+        return (arrays[0],)
+    y, positions = arrays[0], arrays[1].astype(np.int64)
+    return y, _tensor_indices(op, positions) if op.index_scope == "tensor" else positions
 
 
 def _is_plane_pattern(op: MaxUnpool, indices: HostArray) -> bool:
