@@ -89,7 +89,7 @@ def test_evaluated_work_reaches_the_driver_with_no_further_call(webgpu):
     for step in range(11):
         gt.evaluate(x + step)
     deadline = time.monotonic() + 20
-    while webgpu._stream.has_open_batch:  # `stats` would itself submit it.
+    while webgpu._stream._encoder is not None:  # `stats` would itself submit it.
         assert time.monotonic() < deadline
         time.sleep(0.005)
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from .._core.dtypes import HostArray
-from .._graph.primitives import Map, Primitive, Reduce, Require
+from .._graph.primitives import Assign, Map, Primitive, Reduce, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
 from . import convolution, general, indexed, ordering, pooling
 
 #: Each takes the primitive and its operands, and returns new arrays: a tuple if it has siblings.
-RUNNERS: dict[type[Primitive], Callable[..., HostArray | tuple[HostArray, ...]]] = {
+#: One that overwrites changes its first operand instead.
+RUNNERS: dict[type[Primitive], Callable[..., HostArray | tuple[HostArray, ...] | None]] = {
     **indexed.RUNNERS,
     **ordering.RUNNERS,
+    Assign: lambda op, target, value: np.copyto(target, value),
     Convolve: convolution.run_convolve,
     Map: general.run_map,
     MaxPool: pooling.run_max_pool,

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from .._core.dtypes import HostArray
 from .._core.stats import Stats
-from .._core.storage import storage_of
+from .._core.storage import Storage, storage_of
 from .._core.view import View
 from .._cpu.convolution import filter_packing
 from .._cpu.registry import RUNNERS
 from .._graph.nodes import Call, Cell, Leaf, Node
-from .._graph.primitives import Assign
 from .._graph.spatial import Convolve, Packing
 from .device import Device
 
@@ -57,11 +57,11 @@ class CpuDevice(Device):
         return _elements(cell.node, view).copy()
 
     def run(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> Cell:
-        if isinstance(call.op, Assign):
-            # Every earlier reader has run, so the target is overwritten where it is.
-            target, value = (_elements(cell.node, view) for cell, view in zip(operands, call.views))
-            target[...] = value
-            self.counters.dispatches += 1
+        if call.op.overwrites:
+            # Every earlier reader has run, so a target that takes the result is overwritten where it is.
+            if into is not operands[0]:
+                operands = [Cell(self._node(operands[0].node.data.values.copy())), *operands[1:]]
+            self._call(call, operands)
             old = operands[0].node
             node = Node(old.storage, old.size, old.data)
         else:
@@ -73,6 +73,9 @@ class CpuDevice(Device):
 
     def run_with_siblings(self, call: Call, operands: Sequence[Cell]) -> list[Cell]:
         return [Cell(node) for node in self._compute(call, operands)]
+
+    def require_room(self, size: int, storage: Storage) -> None:
+        """NumPy raises at once if there is none."""
 
     def filter_packing(self, op: Convolve) -> Packing:
         return filter_packing(op)
@@ -92,13 +95,15 @@ class CpuDevice(Device):
             return [
                 self._node(np.empty(shape, form.dtype)) for shape, form in [(0, op.storage), *op.siblings]
             ]
+        results = self._call(call, operands)
+        return [self._node(result) for result in (results if isinstance(results, tuple) else [results])]
+
+    def _call(self, call: Call, operands: Sequence[Cell]) -> Any:
         self.counters.dispatches += 1
+        arrays = [_elements(cell.node, view) for cell, view in zip(operands, call.views)]
         # A GPU raises no floating-point warnings, so neither does this.
         with np.errstate(all="ignore"):
-            results = RUNNERS[type(op)](
-                op, *(_elements(cell.node, view) for cell, view in zip(operands, call.views))
-            )
-        return [self._node(result) for result in (results if isinstance(results, tuple) else [results])]
+            return RUNNERS[type(call.op)](call.op, *arrays)
 
     def _node(self, values: HostArray) -> Node:
         return Node(storage_of(values.dtype), values.size, _Memory(values.ravel(), self.counters))

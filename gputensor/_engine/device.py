@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from .._core.dtypes import HostArray
 from .._core.stats import Stats
+from .._core.storage import Storage
 from .._core.view import View
 from .._graph.nodes import Call, Cell, Check
 from .._graph.spatial import Convolve, Packing
@@ -61,6 +62,10 @@ class Device(ABC):
     def ask(self, check: Check) -> Cell:
         """A boolean: whether the check found no fault. A device that raises at once has no checks."""
         raise NotImplementedError
+
+    @abstractmethod
+    def require_room(self, size: int, storage: Storage) -> None:
+        """Raise MemoryError if no buffer of this device could hold such an array."""
 
     @abstractmethod
     def filter_packing(self, op: Convolve) -> Packing | None:

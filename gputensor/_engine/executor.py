@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from .._core.capabilities import Capabilities
+from .._core.interrupts import uninterrupted
 from .._graph.nodes import Node
 from .._graph.tape import Structure, Tape
 from .._plan.plan import Plan, make_plan
@@ -36,7 +37,9 @@ class Executor:
         if not structure:
             return
         key = (structure, tuple([positions[node] for node in targets if node.call is not None]), stores_held)
-        self._encode(*self._plan_for(key), list(positions))
+        compiled = self._plan_for(key)
+        with uninterrupted:
+            self._encode(*compiled, list(positions))
 
     def _compile(self, key: _Key) -> _Compiled:
         plan = make_plan(*key, self.caps)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.interrupts import uninterrupted
 from .._core.shader import STATUS_WORDS
 from .._graph.nodes import Check
 from .._webgpu.pool import ARRAY_USAGE, Buffer, Lease
@@ -47,9 +48,10 @@ class Ledger:
         self._transfers.download(
             self.lease.buffer, _FIRST_OPEN * _SLOT_BYTES, words.reshape(-1).view(np.uint8)
         )
-        for check, status in zip(self._open, words.tolist()):
-            check.error = check.op.fault(status) if status[0] else None
-            check.slot = _FAILED if status[0] else _PASSED
-            check.is_settled = True
-        self._stream.write(self.lease.buffer, _FIRST_OPEN * _SLOT_BYTES, np.zeros_like(words))
-        self._open.clear()
+        with uninterrupted:
+            for check, status in zip(self._open, words.tolist()):
+                check.error = check.op.fault(status) if status[0] else None
+                check.slot = _FAILED if status[0] else _PASSED
+                check.is_settled = True
+            self._stream.write(self.lease.buffer, _FIRST_OPEN * _SLOT_BYTES, np.zeros_like(words))
+            self._open.clear()

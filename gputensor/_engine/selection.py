@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import threading
+import traceback
 import warnings
 
 from .._core.capabilities import Capabilities
@@ -57,9 +59,18 @@ def _choose_default() -> Device:
                     f"gputensor looked for a GPU adapter and found {found}, so it computes on the CPU with "
                     f"NumPy. {_DRIVER_ADVICE}, or set GPUTENSOR_DEVICE=cpu to choose this and not be told.",
                     RuntimeWarning,
-                    stacklevel=2,
+                    stacklevel=_depth_of_caller(),
                 )
         return _default[0]
+
+
+def _depth_of_caller() -> int:
+    """The `stacklevel` of the nearest frame outside this package."""
+    packages = (
+        frame.f_globals.get("__name__", "").partition(".")[0]
+        for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    return next((depth for depth, package in enumerate(packages) if package != "gputensor"), 1)
 
 
 def _adapter_named(name: str) -> Adapter:

@@ -14,8 +14,9 @@ import numpy as np
 from .._core import dtypes
 from .._core.capabilities import Capabilities
 from .._core.dtypes import HostArray
+from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
-from .._core.storage import storage_for_values, storage_of
+from .._core.storage import Storage, storage_for_values, storage_of
 from .._core.view import View
 from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
 from .._graph.primitives import Map, Passed, Sibling
@@ -76,7 +77,8 @@ class WebGpuDevice(Device):
             if self._pinned_bytes > _MAX_PINNED_BYTES:
                 self._flush(())
             if nbytes:
-                node.data = self._pool.take(nbytes)
+                with uninterrupted:
+                    node.data = self._pool.take(nbytes)
                 self._transfers.upload(node.data.buffer, data)
             self._pinned_bytes += nbytes
             self.counters.uploads += 1
@@ -152,10 +154,13 @@ class WebGpuDevice(Device):
             self._ledger.settle()
 
     def free_memory(self) -> None:
-        with self.lock:
+        self.synchronize()
+        with self.lock, uninterrupted:
             self._pool.trim()
             self._transfers.trim()
-        self.synchronize()
+
+    def require_room(self, size: int, storage: Storage) -> None:
+        require_fit(size, storage, self.caps)
 
     def stats(self) -> Stats:
         with self.lock:
@@ -197,7 +202,7 @@ class WebGpuDevice(Device):
         self._pinned_bytes = 0
         try:
             self._executor.flush(self._tape, targets, stores_held=True)
-        except MemoryError:
+        except Exception:
             # What failed may be another array. It stays pending, and raises when it is itself needed.
             retry = True
         else:

@@ -18,6 +18,9 @@ class Primitive:
 
     #: Whether elementwise ops on the result can run inside its store.
     takes_epilogue: ClassVar[bool] = False
+    #: Whether the result starts out as the whole base of the first operand, and only parts are written.
+    #: The other operands have other bases.
+    overwrites: ClassVar[bool] = False
 
     @property
     def siblings(self) -> tuple[tuple[Shape, Storage], ...]:
@@ -48,6 +51,8 @@ class Map(Primitive):
 @dataclass(frozen=True)
 class Assign(Primitive):
     """`(target, value)`: the base of the target, with the target's elements replaced by the value's."""
+
+    overwrites = True
 
 
 @dataclass(frozen=True)

@@ -223,9 +223,10 @@ class Fuser:
             group.anchor = node
             group.tail = self._start_region(group, Read(entry.inputs[1], call.views[1]))
             self._groups_binding[entry.inputs[0]].append(group)
-            self._overwritten_at[entry.inputs[0]] = node
         else:
             self._set_anchor(node, group)
+        if call.op.overwrites:
+            self._overwritten_at[entry.inputs[0]] = node
 
     def _set_anchor(self, node: int, group: Group) -> None:
         call, inputs = call_at(self._entries, node), self._entries[node].inputs

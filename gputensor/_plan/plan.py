@@ -20,6 +20,8 @@ from .lowering import job_of
 _LAZY_SIZE = 2**16
 _LAZY_GROWTH = 8
 _LAZY_OPS = 16
+#: Every flush walks what is still pending, so only the largest few stay so.
+_MOST_HELD_LAZY = 16
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,9 @@ def require_fit(size: int, storage: Storage, caps: Capabilities) -> int:
 def make_plan(structure: Structure, targets: Collection[int], stores_held: bool, caps: Capabilities) -> Plan:
     """Store `targets` and, if `stores_held`, whatever else arrays hold that is worth its memory."""
     entries = [Entry(*entry) for entry in structure]
-    lazy = _lazy_nodes(entries)
     held = {node for node, entry in enumerate(entries) if entry.is_held}
+    lazy = _lazy_nodes(entries, caps)
+    lazy -= set(sorted(held & lazy, key=lambda node: -entries[node].size)[_MOST_HELD_LAZY:])
     wanted = set(targets)
     if stores_held:
         beneath_lazy = _pending_ancestry(entries, held & lazy, through=lazy)
@@ -94,7 +97,7 @@ def make_plan(structure: Structure, targets: Collection[int], stores_held: bool,
     return Plan(tuple(steps), len(entries), slot_count)
 
 
-def _lazy_nodes(entries: Sequence[Entry]) -> set[int]:
+def _lazy_nodes(entries: Sequence[Entry], caps: Capabilities) -> set[int]:
     lazy = set()
     footprints: list[int] = []
     costs: list[int] = []
@@ -105,7 +108,8 @@ def _lazy_nodes(entries: Sequence[Entry]) -> set[int]:
             sources = set(entry.inputs)
             smallest = max(footprints[source] for source in sources)
             ops = 1 + sum(costs[source] for source in sources)
-            if entry.size >= max(_LAZY_SIZE, _LAZY_GROWTH * smallest) and ops <= _LAZY_OPS:
+            is_cheap = entry.size >= max(_LAZY_SIZE, _LAZY_GROWTH * smallest) and ops <= _LAZY_OPS
+            if is_cheap or not fits(entry.size, entry.storage, caps):
                 lazy.add(node)
                 footprint, cost = smallest, ops
         footprints.append(footprint)
@@ -153,10 +157,10 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
     allocates += [(one.slot, require_fit(one.view.size, one.storage, caps)) for one in job.scratches]
 
     overwrites = None
-    if isinstance(job.op, Assign):
+    if job.op.overwrites:
         target = entries[group.position].inputs[0]
         overwrites = (target, group.position, target in dying)
-        allocates = [] if target in dying else allocates
+        allocates = allocates[1:] if target in dying else allocates
     functions = [
         term.function for expression in filter(None, (job.head, job.tail)) for term in expression.terms
     ]

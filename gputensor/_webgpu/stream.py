@@ -11,6 +11,7 @@ import time
 from collections import deque
 from typing import Any
 
+from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
 from .._core.view import round_up
 from .native import NULL, GPUError, checked, ffi, lib
@@ -48,10 +49,6 @@ class Stream:
         self._offset = ffi.new("uint32_t[]", 1)
         self._commands = ffi.new("WGPUCommandBuffer[]", 1)
         self._ticket = ffi.new("uint64_t[]", 1)
-
-    @property
-    def has_open_batch(self) -> bool:
-        return self._encoder is not None
 
     def dispatch(self, pipeline: Pipeline, buffers: list[Buffer], parameters: bytes, x: int, y: int) -> None:
         group = self.pipelines.bind_group(pipeline, buffers)
@@ -92,27 +89,8 @@ class Stream:
         self._raise_if_failed()
         if self._encoder is None and not self._has_writes:
             return self._in_flight[-1] if self._in_flight else 0
-        self._open_encoder()
-        self._end_pass()
-        if self._arena_bytes:
-            source = bytes(self._arena_bytes)
-            lib.wgpuQueueWriteBuffer(self._queue, self._arena.handle, 0, source, len(source))
-        encoder, self._encoder = self._encoder, None
-        # Until the batch is with the driver, its results would read as garbage.
-        self._failure = "a batch of commands was interrupted"
-        try:
-            self._commands[0] = checked.wgpuCommandEncoderFinish(encoder, NULL)
-        except GPUError as error:
-            self._failure = f"the driver rejected a batch of commands: {error}"
-            self._raise_if_failed()
-        ticket: int = lib.wgpuQueueSubmitForIndex(self._queue, 1, self._commands)
-        self._failure = None
-        self._in_flight.append(ticket)
-        self._arena_bytes.clear()
-        self._dispatches, self._has_writes = 0, False
-        self._stats.submits += 1
-        lib.wgpuCommandBufferRelease(self._commands[0])
-        lib.wgpuCommandEncoderRelease(encoder)
+        with uninterrupted:
+            ticket = self._submit_batch()
         if len(self._in_flight) > _MAX_IN_FLIGHT:
             self.block_until(self._in_flight[_MAX_IN_FLIGHT // 2])
         return ticket
@@ -142,6 +120,28 @@ class Stream:
         lib.wgpuDevicePoll(self._device, True, self._ticket)
         while self._in_flight and self._in_flight[0] <= ticket:
             self._in_flight.popleft()
+
+    def _submit_batch(self) -> int:
+        encoder = self._open_encoder()
+        self._end_pass()
+        self._encoder = None
+        if self._arena_bytes:
+            source = bytes(self._arena_bytes)
+            lib.wgpuQueueWriteBuffer(self._queue, self._arena.handle, 0, source, len(source))
+        try:
+            self._commands[0] = checked.wgpuCommandEncoderFinish(encoder, NULL)
+        except GPUError as error:
+            # The batch is lost, so its results would read as garbage. Submitting it would abort.
+            self._failure = f"the driver rejected a batch of commands: {error}"
+            self._raise_if_failed()
+        ticket: int = lib.wgpuQueueSubmitForIndex(self._queue, 1, self._commands)
+        self._in_flight.append(ticket)
+        self._arena_bytes.clear()
+        self._dispatches, self._has_writes = 0, False
+        self._stats.submits += 1
+        lib.wgpuCommandBufferRelease(self._commands[0])
+        lib.wgpuCommandEncoderRelease(encoder)
+        return ticket
 
     def _open_encoder(self) -> Any:
         if self._encoder is None:

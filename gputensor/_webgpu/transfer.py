@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import HostArray
+from .._core.interrupts import uninterrupted
 from .._core.storage import WORD_BYTES
 from .._core.view import round_up
 from .native import ffi, lib
@@ -66,12 +67,12 @@ class Transfers:
             usage = lib.WGPUBufferUsage_MapRead | lib.WGPUBufferUsage_CopyDst
             staging = idle.pop() if idle else Buffer(self._device, size, usage)
         try:
-            with self._lock:
+            with self._lock, uninterrupted:
                 self._stream.copy(source, start - skipped, staging, 0, nbytes)
                 ticket = self._stream.submit()
-            # Mapping comes after the wait, because Ctrl-C inside a callback would be swallowed.
+            # Mapping comes after the wait, which is the only part that Ctrl-C may break.
             self._stream.wait(ticket)
-            with self._lock:
+            with self._lock, uninterrupted:
                 target[:] = self._map(staging, nbytes, ticket)[skipped : skipped + len(target)]
                 lib.wgpuBufferUnmap(staging.handle)
         except BaseException:

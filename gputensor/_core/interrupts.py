@@ -1,0 +1,42 @@
+"""Holding back Ctrl-C while the device's state is half updated."""
+
+# The public module converts handlers to and from enums, which makes a swap ten times as slow.
+import _signal  # type: ignore[import-not-found]
+import threading
+from types import FrameType
+from typing import Any
+
+_SIGINT = _signal.SIGINT
+
+
+class _Uninterrupted:
+    """Within this, Ctrl-C is only noted. Its handler runs when the outermost block ends."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+        self._handler: Any = None
+        self._was_interrupted = False
+
+    def __enter__(self) -> None:
+        # Only the main thread is ever interrupted.
+        if threading.get_ident() == threading.main_thread().ident:
+            if not self._depth:
+                self._handler = _signal.getsignal(_SIGINT)
+                if callable(self._handler):
+                    _signal.signal(_SIGINT, self._note)
+            self._depth += 1
+
+    def __exit__(self, *exception: object) -> None:
+        if threading.get_ident() == threading.main_thread().ident:
+            self._depth -= 1
+            if not self._depth and callable(self._handler):
+                _signal.signal(_SIGINT, self._handler)
+                if self._was_interrupted:
+                    self._was_interrupted = False
+                    self._handler(_SIGINT, None)
+
+    def _note(self, number: int, frame: FrameType | None) -> None:
+        self._was_interrupted = True
+
+
+uninterrupted = _Uninterrupted()

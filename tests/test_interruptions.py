@@ -1,0 +1,83 @@
+"""Ctrl-C, other threads and failures leave every array right."""
+
+import signal
+import sys
+import threading
+
+import numpy as np
+import pytest
+from helpers import assert_equal
+
+import gputensor as gt
+from gputensor._api.mapping import Function, apply
+
+
+def interrupt_at_call(count):
+    """Press Ctrl-C once, at the `count`th call within the package from now on."""
+    left = count
+
+    def trace(frame, event, _):
+        nonlocal left
+        if frame.f_globals["__name__"].startswith("gputensor") and frame.f_code.co_name != "__del__":
+            left -= 1
+            if left == 0:
+                signal.raise_signal(signal.SIGINT)
+
+    sys.settrace(trace)
+
+
+def test_ctrl_c_anywhere_applies_a_write_once_or_not_at_all(webgpu):
+    def step(x):
+        x[::2] += 1
+        return (x * 2).sum().item()
+
+    step(gt.asarray(np.zeros(64, "int32")))
+    for count in range(1, 1000):
+        x = gt.asarray(np.zeros(64, "int32"))
+        try:
+            interrupt_at_call(count)
+            step(x)
+        except KeyboardInterrupt:
+            continue
+        else:
+            break
+        finally:
+            sys.settrace(None)
+            values = x.numpy()
+            assert values[0] in (0, 1)
+            assert_equal(values, np.tile(np.int32([values[0], 0]), 32))
+    assert 50 < count < 999
+
+
+def test_threads_share_an_array_and_get_their_own_results():
+    shared, results = gt.asarray(np.arange(1000, dtype="int32")), {}
+
+    def work(number):
+        total = gt.zeros(1000, "int32")
+        for _ in range(40):
+            total[::2] += shared[::2] * number
+            assert int(total[1]) == 0
+        results[number] = total.numpy()
+
+    threads = [threading.Thread(target=work, args=(number,)) for number in range(8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    for number in range(8):
+        assert_equal(results[number][::2], np.arange(0, 1000, 2, dtype="int32") * number * 40)
+
+
+def test_an_array_that_cannot_be_planned_does_not_stop_others(webgpu):
+    x = gt.asarray(np.float32([1, 2]))
+    broken = apply(Function("no_such_function", "f"), x)
+    assert_equal(x + 1, np.float32([2, 3]))
+    with pytest.raises(NotImplementedError, match="no_such_function"):
+        broken.numpy()
+
+
+def test_free_memory_also_returns_what_pending_work_used(webgpu):
+    total = gt.asarray(np.ones(2**16, "int32")).sum()
+    gt.free_memory()
+    assert gt.stats().pooled_bytes == 0
+    assert int(total) == 2**16
