@@ -1,5 +1,7 @@
 """Every kernel of `max_pool` and `max_unpool` against ONNX Runtime."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from helpers import assert_equal, assert_same_bits, device_dtypes, forced, random_bits
@@ -132,6 +134,31 @@ def test_random_unpools_match_onnxruntime(variant, channels_last, seed):
             channels_last=channels_last,
         )
     assert_same_bits(got, image_in(channels_last, onnx_max_unpool(x, indices, shape)))
+
+
+@seeds(4)
+@both_layouts
+def test_a_decoders_unpool_notices_one_stray_or_bad_index_anywhere(channels_last, seed):
+    """Rows of whole vectors and the inferred size, which is what the fastest kernels are made for."""
+    rng = rng_for("decoder", channels_last, seed)
+    rank, kernel, stride, pads = [(2, 2, 2, 0), (2, 3, 2, 1), (1, 4, 4, 0), (3, 2, 2, 0)][seed % 4]
+    size = [(4 * n - 1) * stride + kernel - pads for n in ints(rng, 1, LIMITS[rank][0] // 7, rank)]
+    shape = (2, pick(rng, [3, 8]), *size)
+    attributes = {
+        "kernel_shape": [kernel] * rank,
+        "strides": [stride] * rank,
+        "pads": [pads] * rank + [0] * rank,
+    }
+    _, indices = run_onnx("MaxPool", rng.random(shape, "float32"), outputs=2, **attributes)
+    x = random_bits(rng, indices.shape, pick(rng, ["float32", "float16", "uint8"]))
+    unpool = partial(gt.max_unpool, image_in(channels_last, x), channels_last=channels_last, **attributes)
+    for _ in range(2):
+        ours = indices_in(channels_last, "tensor", indices, shape).copy()
+        assert_same_bits(unpool(ours), image_in(channels_last, onnx_max_unpool(x, indices, shape)))
+        indices.flat[rng.integers(x.size)] = np.setdiff1d(range(np.prod(shape)), indices)[0]
+    ours.flat[pick(rng, [0, -1, rng.integers(x.size)])] = np.prod(shape)
+    with pytest.raises(IndexError):
+        unpool(ours)
 
 
 @seeds(3)
