@@ -77,6 +77,12 @@ def _host_values(obj: Any, dtype: dtypes.DType | None, op: str) -> HostArray:
     return values
 
 
+def host_indices(obj: Any, op: str) -> HostArray:
+    """Indices or a mask as NumPy reads them: an empty list is of integers."""
+    values = _host_values(obj, None, op)
+    return values if values.size or isinstance(obj, np.ndarray) else values.astype(dtypes.int64)
+
+
 def _is_python_data(obj: Any) -> bool:
     """Whether `obj` is scalars in nested lists, and so has no dtype of its own to keep."""
     if not isinstance(obj, list | tuple):

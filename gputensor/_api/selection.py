@@ -1,3 +1,51 @@
 """Taking and putting elements by index arrays."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from typing import Any
+
+from .._array import Array
+from . import indexed
+from .arguments import as_axis
+from .creation import as_array
+from .manipulation import reshape
+from .recording import device_of
+
+__all__ = ["put_along_axis", "take", "take_along_axis"]
+
+
+def _operands(x: Any, indices: Any, axis: int | None, op: str) -> tuple[Array, indexed.Index]:
+    x = as_array(x, device_of(op, x, indices), op)
+    x, number = (reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
+    return x, indexed.as_index(indices, x, number, x.shape[number], op)
+
+
+def take(x: Array, indices: Any, /, axis: int | None = None) -> Array:
+    """The slices of `x` at `indices` along `axis`, or with None the elements of the flattened array.
+
+    An index that is on the device and out of bounds raises IndexError when the result is read.
+
+    >>> gt.take(gt.asarray([10, 20, 30]), gt.asarray([2, 0, -1])).tolist()
+    [30, 10, 30]
+    """
+    x, index = _operands(x, indices, axis, "take")
+    return indexed.read(indexed.select(x, {index.axis: index}, index.axis, "take"))
+
+
+def take_along_axis(x: Array, indices: Any, /, axis: int | None = -1) -> Array:
+    """From each line of `x` along `axis`, the elements at that line's `indices`.
+
+    >>> gt.take_along_axis(gt.asarray([[1, 2], [3, 4]]), gt.asarray([[1], [0]])).tolist()
+    [[2], [3]]
+    """
+    x, index = _operands(x, indices, axis, "take_along_axis")
+    return indexed.read(indexed.select_along(x, index, "take_along_axis"))
+
+
+def put_along_axis(x: Array, indices: Any, values: Any, /, axis: int = -1) -> None:
+    """Write `values` where `take_along_axis` would read. Among duplicate indices the last wins."""
+    op = "put_along_axis"
+    if not isinstance(x, Array):
+        raise TypeError(f"{op}: writes to a gputensor array, got {type(x).__name__}")
+    x, index = _operands(x, indices, as_axis(axis, x.ndim, op), op)
+    indexed.write(indexed.select_along(x, index, op), values)

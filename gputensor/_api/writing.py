@@ -10,7 +10,7 @@ import numpy as np
 from .._array import Array
 from .._core import dtypes
 from .._core.storage import Storage, storage_for_moved
-from .._core.view import MEMO_SIZE, View, dense
+from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.nodes import Call, Check, call_of, open_checks
 from .._graph.primitives import Assign, Map
 from . import creation, manipulation, mapping
@@ -33,18 +33,13 @@ def update(target: Array, result: Array) -> Array:
 def assign(target: Array, value: Any, op: str) -> None:
     """`target[...] = value`. The value is read whole before anything is written."""
     require_writable(target, op)
-    value = as_value_for(target, value, op)
-    surplus = value.ndim - target.ndim
-    if surplus > 0 and value.shape[:surplus] == (1,) * surplus:
-        value = with_view(value, value._view.split(value.shape[surplus:]))
-    if value.shape != target.shape:
-        value = manipulation.stretched(value, target.shape, op)
+    value = fitted(as_value_for(target, value, op), target.shape, op)
     cell = target._cell
     if not target.size or (value._cell is cell and value._view is target._view):
         return  # As in the assignment that ends `x[i] += y`.
     with target._device.lock:
         old = cell.node
-        guards = guards_of(value, target)
+        guards = guards_of(target, value)
         if guards:
             value = mapping.apply(mapping.WHERE, all_passed(target, guards), value, target)
         _write(target, value)
@@ -70,13 +65,23 @@ def as_value_for(target: Array, value: Any, op: str) -> Array:
     return creation.as_array(value, device, op, target.dtype)
 
 
-def guards_of(value: Array, target: Array) -> tuple[Check, ...]:
-    """The checks that could still void `value`. If one fails, a write of it must be skipped whole."""
-    checks = value._cell.node.checks
+def fitted(value: Array, shape: Shape, op: str) -> Array:
+    """`value` broadcast to `shape`. As in NumPy, it may have surplus leading axes of size 1."""
+    if value.shape == shape:
+        return value
+    surplus = value.ndim - len(shape)
+    if surplus > 0 and value.shape[:surplus] == (1,) * surplus:
+        value = with_view(value, value._view.split(value.shape[surplus:]))
+    return manipulation.stretched(value, shape, op)
+
+
+def guards_of(target: Array, *sources: Array) -> tuple[Check, ...]:
+    """The checks that could still void a source. If one fails, a write from them must be skipped whole."""
+    checks = [check for source in sources for check in source._cell.node.checks]
     if not checks:
         return ()
     if len(open_checks(checks)) > _MAX_GUARDS:
-        value._device.synchronize()
+        target._device.synchronize()
     return tuple(check for check in open_checks(checks) if check not in target._cell.node.checks)
 
 
@@ -102,6 +107,7 @@ def widen_for(target: Array, value: Array) -> None:
     cell, dtype = target._cell, target.dtype
     storage = storage_for_moved(dtype, cell.node.storage, storage_of_array(value))
     if storage.itemsize > cell.node.storage.itemsize:
+        target._device.require_room(cell.node.size, storage)
         whole = dense((cell.node.size,))
         target._device.run(call_of(Map(whole.shape, storage, "copy", (dtype,)), (whole,)), (cell,), into=cell)
 

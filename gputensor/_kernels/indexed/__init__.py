@@ -1,5 +1,14 @@
 """Kernels for the primitives that gather and scatter by index."""
 
+from ..._graph.indexed import Gather, Join, Scatter, TrustedGather
 from ..job import VariantTable
+from .gather import GATHER_VARIANTS
+from .join import JOIN_VARIANTS
+from .scatter import SCATTER_VARIANTS
 
-VARIANTS: VariantTable = {}
+VARIANTS: VariantTable = {
+    Gather: GATHER_VARIANTS,
+    Join: JOIN_VARIANTS,
+    Scatter: SCATTER_VARIANTS,
+    TrustedGather: GATHER_VARIANTS,
+}

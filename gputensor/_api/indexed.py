@@ -1,0 +1,227 @@
+"""Reading and writing the elements that index arrays select: the steps that all such functions end in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from .._array import Array
+from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
+from .._core.storage import Storage
+from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes
+from .._graph.indexed import MAX_INDEX_ARRAYS, Bounds, Gather, Scatter, TrustedGather
+from .._graph.nodes import Call, call_of
+from . import creation, writing
+from .arguments import broadcast_shapes
+from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
+
+
+class Index(NamedTuple):
+    """An integer array, and the axis along which it chooses."""
+
+    array: Array
+    axis: int
+    size: int
+    #: Whether all of it is known to be in range.
+    is_trusted: bool
+
+
+class Selection(NamedTuple):
+    """Some elements of `x`. `op` is the name that errors give."""
+
+    op: str
+    x: Array
+    #: The elements that index 0 would select. It has the shape of the selection, as each index does.
+    origin: View
+    indices: tuple[Index, ...]
+    strides: Shape
+
+
+def as_index(value: Any, x: Array, axis: int, size: int, op: str) -> Index:
+    """Indices that are on the host are checked here. Those on the device are checked when they are used."""
+    is_on_device = isinstance(value, Array)
+    values = value if is_on_device else creation.host_indices(value, op)
+    if values.dtype.kind not in "iu":
+        raise IndexError(f"{op}: an array of indices must have an integer dtype, got {values.dtype}")
+    if is_on_device:
+        device_of(op, x, value)
+        return Index(value, axis, size, is_trusted=False)
+    lowest, highest = (int(values.min()), int(values.max())) if values.size else (size, -1)
+    if highest >= size or lowest < -size:
+        raise Bounds(op, ((axis, size),)).error(0, highest if highest >= size else lowest)
+    return Index(creation.as_array(values, x._device, op, dtypes.int32), axis, size, is_trusted=True)
+
+
+def select(x: Array, indices: Mapping[int, Index], place: int, op: str) -> Selection:
+    """Index some axes of `x`. The indices broadcast, and their axes go at `place` among the others."""
+    try:
+        picked = broadcast_shapes(op, *(index.array.shape for index in indices.values()))
+    except ValueError as error:
+        raise IndexError(f"{error}, as index arrays must") from None
+    kept = [(x.shape[axis], x._view.strides[axis]) for axis in range(x.ndim) if axis not in indices]
+    axes = kept[:place] + [(n, 0) for n in picked] + kept[place:]
+    origin = View(tuple(n for n, _ in axes), tuple(stride for _, stride in axes), x._view.offset)
+    after = len(kept) - place
+
+    def aligned(index: Index) -> Index:
+        view = index.array._view
+        view = View(view.shape + (1,) * after, view.strides + (0,) * after, view.offset)
+        return index._replace(array=with_view(index.array, view.broadcast_to(origin.shape)))
+
+    strides = tuple(x._view.strides[axis] for axis in indices)
+    return Selection(op, x, origin, tuple(map(aligned, indices.values())), strides)
+
+
+def select_along(x: Array, index: Index, op: str) -> Selection:
+    """One index for each element. The other axes of `x` and of the indices broadcast."""
+    axis, array, view = index.axis, index.array, x._view
+    if array.ndim != x.ndim:
+        raise ValueError(f"{op}: indices must have the {x.ndim} axes of the array, got shape {array.shape}")
+    first = View((*x.shape[:axis], 1, *x.shape[axis + 1 :]), view.strides, view.offset)
+    if any(n != m and 1 not in (n, m) for n, m in zip(first.shape, array.shape)):
+        raise IndexError(f"{op}: shapes {x.shape} and {array.shape} must broadcast, apart from axis {axis}")
+    shape = broadcast_shapes(op, first.shape, array.shape)
+    index = index._replace(array=with_view(array, array._view.broadcast_to(shape)))
+    return Selection(op, x, first.broadcast_to(shape), (index,), (view.strides[axis],))
+
+
+def read(selection: Selection) -> Array:
+    """A new array of the selected elements."""
+    x, shape = selection.x, selection.origin.shape
+    if not selection.origin.size:
+        return filled(x._device, shape, 0, x.dtype)
+    selection = _prepared(selection)
+    arrays = [index.array for index in selection.indices]
+    call = _gather_call(_layout(selection), tuple([array._view for array in arrays]), storage_of_array(x))
+    return Array(x._device, x._device.run(call, [x._cell, *(array._cell for array in arrays)]), dense(shape))
+
+
+def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
+    """Write in place. Of the values for one element the last wins, unless there is only one: `is_unique`."""
+    target, op = selection.x, selection.op
+    writing.require_writable(target, op)
+    value = writing.fitted(writing.as_value_for(target, value, op), selection.origin.shape, op)
+    if not selection.origin.size:
+        return
+    device, cell = target._device, target._cell
+    with device.lock:
+        selection = _prepared(selection)
+        sources = [value, *(index.array for index in selection.indices)]
+        sources = [_apart_from(target, source) for source in sources]
+        guards = writing.guards_of(target, *sources)
+        writing.widen_for(target, value)
+        views = tuple([source._view for source in sources])
+        call = _scatter_call(
+            _layout(selection), views, cell.node.size, cell.node.storage, is_unique, bool(guards)
+        )
+        sources += [writing.all_passed(target, guards)] if guards else []
+        device.run(call, [cell, *(source._cell for source in sources)], into=cell)
+        writing.skip_on_fault(target, (*guards, cell.node.check) if cell.node.check else guards)
+
+
+def _apart_from(target: Array, source: Array) -> Array:
+    """`source`, in memory that a write to the target does not touch."""
+    if source._cell is not target._cell:
+        return source
+    copy = copy_of(with_view(source, _unbroadcast(source._view)))
+    return with_view(copy, copy._view.broadcast_to(source.shape))
+
+
+def _prepared(selection: Selection) -> Selection:
+    """An equal selection that a primitive can take. It is not empty."""
+    op, indices = selection.op, selection.indices
+    for index in indices:
+        if not index.size:
+            raise IndexError(f"{op}: every index is out of bounds for axis {index.axis} with size 0")
+    largest = max(selection.origin.size, *(index.size for index in indices))
+    if largest >= MAX_ELEMENTS:
+        raise MemoryError(f"{op}: can index fewer than {MAX_ELEMENTS:,} elements, got {largest:,}")
+
+    return selection if len(indices) <= MAX_INDEX_ARRAYS else _with_one_index(selection)
+
+
+def _with_one_index(selection: Selection) -> Selection:
+    """Look up how far each index moves, which also checks it, and index by the sum of those offsets."""
+    op, x, origin, indices, strides = selection
+    total, lowest, span = filled(x._device, (), 0, dtypes.uint32), origin.offset, 1
+    for index, stride in zip(indices, strides):
+        offsets = positions(x._device, (index.size,), dtypes.uint32)[:: -1 if stride < 0 else 1] * abs(stride)
+        array = with_view(index.array, _unbroadcast(index.array._view))
+        total = total + read(select(offsets, {0: index._replace(array=array)}, 0, op))
+        lowest += min(0, stride) * (index.size - 1)
+        span += abs(stride) * (index.size - 1)
+    index = Index(with_view(total, total._view.broadcast_to(origin.shape)), 0, span, is_trusted=True)
+    return Selection(op, x, View(origin.shape, origin.strides, lowest), (index,), (1,))
+
+
+class _Layout(NamedTuple):
+    """A selection without its arrays."""
+
+    origin: View
+    sizes: Shape
+    strides: Shape
+    bounds: Bounds | None
+
+
+def _layout(selection: Selection) -> _Layout:
+    indices = selection.indices
+    bounds = None
+    if not all(index.is_trusted for index in indices):
+        bounds = Bounds(selection.op, tuple([(index.axis, index.size) for index in indices]))
+    return _Layout(selection.origin, tuple([index.size for index in indices]), selection.strides, bounds)
+
+
+def _unbroadcast(view: View) -> View:
+    return View(
+        tuple(n if stride else 1 for n, stride in zip(view.shape, view.strides)), view.strides, view.offset
+    )
+
+
+def _operands(layout: _Layout, origin: View, others: Sequence[View]) -> tuple[Shape, tuple[View, ...]]:
+    """The region in the fewest axes, and the views that `Indexed` describes."""
+    views = [origin, *others]
+    region, strides = merge_axes(origin.shape, [view.strides for view in views])
+    x, *rest = (_unbroadcast(View(region, steps, view.offset)) for steps, view in zip(strides, views))
+    return region, (View(x.shape + layout.sizes, x.strides + layout.strides, x.offset), *rest)
+
+
+@lru_cache(MEMO_SIZE)
+def _gather_call(layout: _Layout, indices: tuple[View, ...], storage: Storage) -> Call:
+    region, views = _operands(layout, layout.origin, indices)
+    kind = TrustedGather if layout.bounds is None else Gather
+    return call_of(kind(region, storage, region, layout.bounds), views)
+
+
+@lru_cache(MEMO_SIZE)
+def _scatter_call(
+    layout: _Layout, sources: tuple[View, ...], size: int, storage: Storage, is_unique: bool, is_guarded: bool
+) -> Call:
+    origin, (value, *indices) = layout.origin, sources
+    has_rivals = False
+    for axis, n in enumerate(origin.shape):
+        if any(index.strides[axis] for index in indices):
+            has_rivals |= not is_unique and value.strides[axis] != 0
+        elif not origin.strides[axis]:
+            # All along this axis the place is the same, so only the last value counts.
+            origin, value, *indices = (view.narrow(axis, n - 1, 1) for view in (origin, value, *indices))
+    region, views = _operands(layout, origin, (value, *indices))
+    op = Scatter((size,), storage, region, layout.bounds, has_rivals, is_guarded)
+    return call_of(op, views + (dense(()),) * is_guarded)
+
+
+def gather(x: Array, indices: Array, axis: int = 0) -> Array:
+    """`take`, for indices that are known to be in range."""
+    return read(select(x, {axis: Index(indices, axis, x.shape[axis], True)}, axis, "gather"))
+
+
+def gather_along(x: Array, indices: Array, axis: int) -> Array:
+    """`take_along_axis`, for indices that are known to be in range."""
+    return read(select_along(x, Index(indices, axis, x.shape[axis], True), "gather"))
+
+
+def scatter(target: Array, indices: Array, value: Any, axis: int = 0, *, is_unique: bool = False) -> None:
+    """Write what `gather` would read."""
+    index = Index(indices, axis, target.shape[axis], True)
+    write(select(target, {axis: index}, axis, "scatter"), value, is_unique=is_unique)
