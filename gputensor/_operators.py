@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 # Its modules import the array, so they are looked up only when an operator runs.
 from . import _api
@@ -10,59 +11,89 @@ from . import _api
 if TYPE_CHECKING:
     from ._array import Array
 
+_Binary: TypeAlias = "Callable[[Any, Any], Array]"
+
+
+def _is_operand(other: object) -> bool:
+    """Anything else is left to its own reflected method, so `x == None` is False."""
+    return isinstance(other, _OPERAND_TYPES) or hasattr(other, "__array__")
+
+
+def _forward(lookup: Callable[[], _Binary]) -> _Binary:
+    def method(self: Array, other: Any) -> Any:
+        return lookup()(self, other) if _is_operand(other) else NotImplemented
+
+    return method
+
+
+def _reflected(lookup: Callable[[], _Binary]) -> _Binary:
+    def method(self: Array, other: Any) -> Any:
+        return lookup()(other, self) if _is_operand(other) else NotImplemented
+
+    return method
+
+
+def _in_place(lookup: Callable[[], _Binary]) -> _Binary:
+    def method(self: Array, other: Any) -> Any:
+        if not _is_operand(other):
+            return NotImplemented
+        result = lookup()(self, other)
+        if result.shape != self.shape:
+            raise ValueError(
+                f"{lookup().__name__}: an in-place result must keep the shape {self.shape}, got "
+                f"{result.shape}; use the operator that makes a new array"
+            )
+        return _api.writing.update(self, result)
+
+    return method
+
+
+def _all_forms(lookup: Callable[[], _Binary]) -> tuple[_Binary, _Binary, _Binary]:
+    return _forward(lookup), _reflected(lookup), _in_place(lookup)
+
 
 class Operators:
     """The base of `Array`."""
 
     __slots__ = ()
 
-    def __add__(self, other: Any) -> Array:
-        return _api.elementwise.add(self, other)
+    __add__, __radd__, __iadd__ = _all_forms(lambda: _api.elementwise.add)
+    __sub__, __rsub__, __isub__ = _all_forms(lambda: _api.elementwise.subtract)
+    __mul__, __rmul__, __imul__ = _all_forms(lambda: _api.elementwise.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _all_forms(lambda: _api.elementwise.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(lambda: _api.elementwise.floor_divide)
+    __mod__, __rmod__, __imod__ = _all_forms(lambda: _api.elementwise.remainder)
+    __pow__, __rpow__, __ipow__ = _all_forms(lambda: _api.elementwise.pow)
+    __and__, __rand__, __iand__ = _all_forms(lambda: _api.logic.bitwise_and)
+    __or__, __ror__, __ior__ = _all_forms(lambda: _api.logic.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _all_forms(lambda: _api.logic.bitwise_xor)
+    __lshift__, __rlshift__, __ilshift__ = _all_forms(lambda: _api.logic.bitwise_left_shift)
+    __rshift__, __rrshift__, __irshift__ = _all_forms(lambda: _api.logic.bitwise_right_shift)
 
-    def __radd__(self, other: Any) -> Array:
-        return _api.elementwise.add(other, self)
+    __eq__ = _forward(lambda: _api.logic.equal)  # type: ignore[assignment]
+    __ne__ = _forward(lambda: _api.logic.not_equal)  # type: ignore[assignment]
+    __lt__ = _forward(lambda: _api.logic.less)
+    __le__ = _forward(lambda: _api.logic.less_equal)
+    __gt__ = _forward(lambda: _api.logic.greater)
+    __ge__ = _forward(lambda: _api.logic.greater_equal)
 
-    def __iadd__(self: Any, other: Any) -> Array:
-        return _api.writing.update(self, _api.elementwise.add(self, other))
+    def __divmod__(self, other: Any) -> tuple[Array, Array]:
+        return _api.elementwise.floor_divide(self, other), _api.elementwise.remainder(self, other)
 
-    def __sub__(self, other: Any) -> Array:
-        return _api.elementwise.subtract(self, other)
+    def __rdivmod__(self, other: Any) -> tuple[Array, Array]:
+        return _api.elementwise.floor_divide(other, self), _api.elementwise.remainder(other, self)
 
-    def __rsub__(self, other: Any) -> Array:
-        return _api.elementwise.subtract(other, self)
+    def __neg__(self) -> Array:
+        return _api.elementwise.negative(self)
 
-    def __isub__(self: Any, other: Any) -> Array:
-        return _api.writing.update(self, _api.elementwise.subtract(self, other))
+    def __pos__(self) -> Array:
+        return _api.elementwise.positive(self)
 
-    def __mul__(self, other: Any) -> Array:
-        return _api.elementwise.multiply(self, other)
+    def __abs__(self) -> Array:
+        return _api.elementwise.abs(self)
 
-    def __rmul__(self, other: Any) -> Array:
-        return _api.elementwise.multiply(other, self)
+    def __invert__(self) -> Array:
+        return _api.logic.bitwise_invert(self)
 
-    def __imul__(self: Any, other: Any) -> Array:
-        return _api.writing.update(self, _api.elementwise.multiply(self, other))
 
-    def __truediv__(self, other: Any) -> Array:
-        return _api.elementwise.divide(self, other)
-
-    def __rtruediv__(self, other: Any) -> Array:
-        return _api.elementwise.divide(other, self)
-
-    def __itruediv__(self: Any, other: Any) -> Array:
-        return _api.writing.update(self, _api.elementwise.divide(self, other))
-
-    def __eq__(self, other: Any) -> Array:  # type: ignore[override]
-        return _api.elementwise.equal(self, other)
-
-    def __lt__(self, other: Any) -> Array:
-        return _api.elementwise.less(self, other)
-
-    def __le__(self, other: Any) -> Array:
-        return _api.elementwise.less_equal(self, other)
-
-    def __gt__(self, other: Any) -> Array:
-        return _api.elementwise.less(other, self)
-
-    def __ge__(self, other: Any) -> Array:
-        return _api.elementwise.less_equal(other, self)
+_OPERAND_TYPES = (Operators, float, int, complex, list, tuple, range)

@@ -1,35 +1,86 @@
-"""Elementwise functions. Operands broadcast, and may be arrays, NumPy data or scalars."""
+"""Elementwise arithmetic. Operands broadcast, and may be arrays, NumPy data or scalars."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from .._array import Array
-from .mapping import EQUAL, WHERE, Function, apply, to_bool
+from .._core import dtypes
+from . import creation
+from .mapping import WHERE, Function, apply, to_bool, to_complex, to_real
+from .recording import device_of, filled
 
 __all__ = [
+    "abs",
     "add",
+    "ceil",
+    "clip",
+    "conj",
+    "copysign",
     "divide",
-    "equal",
+    "floor",
+    "floor_divide",
+    "hypot",
+    "imag",
     "isfinite",
-    "less",
-    "less_equal",
+    "isinf",
+    "isnan",
     "maximum",
     "minimum",
     "multiply",
+    "negative",
+    "nextafter",
+    "positive",
+    "pow",
+    "real",
+    "reciprocal",
+    "remainder",
+    "round",
+    "sign",
+    "signbit",
+    "sqrt",
+    "square",
     "subtract",
+    "trunc",
     "where",
 ]
 
 _ADD = Function("add", "biufc")
 _SUBTRACT = Function("subtract", "iufc")
 _MULTIPLY = Function("multiply", "biufc")
-_DIVIDE = Function("divide", "f", is_floating=True)
+_SQUARE = Function("multiply", "iufc", bools_as=dtypes.int8, public_name="square")
+_DIVIDE = Function("divide", "fc", is_floating=True)
+_RECIPROCAL = Function("reciprocal", "fc", is_floating=True)
+_FLOOR_DIVIDE = Function("floor_divide", "iuf", bools_as=dtypes.int8)
+_REMAINDER = Function("remainder", "iuf", bools_as=dtypes.int8)
+_POW = Function("pow", "iufc", bools_as=dtypes.int8)
+_SQRT = Function("sqrt", "fc", is_floating=True)
+_HYPOT = Function("hypot", "f", is_floating=True)
+_NEGATIVE = Function("negative", "iufc")
+_POSITIVE = Function("positive", "iufc", keeps="iufc")
+_ABS = Function("abs", "biufc", result=to_real, keeps="bu")
+_SIGN = Function("sign", "iufc")
+_SIGNBIT = Function("signbit", "biuf", result=to_bool)
+_COPYSIGN = Function("copysign", "f", is_floating=True)
+_NEXTAFTER = Function("nextafter", "f", is_floating=True, half_name="nextafter_half")
+_FLOOR = Function("floor", "biuf", keeps="biu")
+_CEIL = Function("ceil", "biuf", keeps="biu")
+_TRUNC = Function("trunc", "biuf", keeps="biu")
+_ROUND = Function("round", "biufc", keeps="biu")
 _MAXIMUM = Function("maximum", "biuf")
 _MINIMUM = Function("minimum", "biuf")
-_LESS = Function("less", "biuf", result=to_bool)
-_LESS_EQUAL = Function("less_equal", "biuf", result=to_bool)
-_ISFINITE = Function("isfinite", "f", result=to_bool)
+_CLIP_BELOW = Function("maximum", "biuf", public_name="clip")
+_CLIP_ABOVE = Function("minimum", "biuf", public_name="clip")
+_CLIP_NOTHING = Function("clip", "biuf", keeps="biuf")
+_REAL = Function("real", "biufc", result=to_real, keeps="biuf")
+_IMAG = Function("imag", "c", result=to_real)
+_CONJ = Function("conj", "biufc", keeps="biuf")
+_MAKE_COMPLEX = Function("make_complex", "f", is_floating=True, result=to_complex)
+_ISFINITE = Function("isfinite", "biufc", result=to_bool)
+_ISINF = Function("isinf", "biufc", result=to_bool)
+_ISNAN = Function("isnan", "biufc", result=to_bool)
 
 
 def add(x1: Any, x2: Any, /) -> Array:
@@ -48,8 +99,88 @@ def multiply(x1: Any, x2: Any, /) -> Array:
 
 
 def divide(x1: Any, x2: Any, /) -> Array:
-    """`x1 / x2`, as floats."""
+    """`x1 / x2`, as floats. A real quotient is correctly rounded."""
     return apply(_DIVIDE, x1, x2)
+
+
+def reciprocal(x: Any, /) -> Array:
+    """`1 / x`, as floats."""
+    return apply(_RECIPROCAL, x)
+
+
+def floor_divide(x1: Any, x2: Any, /) -> Array:
+    """`x1 // x2`: the quotient rounded down. An integer divided by zero gives 0."""
+    return apply(_FLOOR_DIVIDE, x1, x2)
+
+
+def remainder(x1: Any, x2: Any, /) -> Array:
+    """`x1 % x2`, with the sign of `x2`. An integer divided by zero leaves 0."""
+    return apply(_REMAINDER, x1, x2)
+
+
+def sqrt(x: Any, /) -> Array:
+    """The square root: correctly rounded if real, and in the right half-plane if complex."""
+    return apply(_SQRT, x)
+
+
+def hypot(x1: Any, x2: Any, /) -> Array:
+    """`sqrt(x1**2 + x2**2)`, with no overflow or underflow on the way."""
+    return apply(_HYPOT, x1, x2)
+
+
+def negative(x: Any, /) -> Array:
+    """`-x`. Integers wrap."""
+    return apply(_NEGATIVE, x)
+
+
+def positive(x: Any, /) -> Array:
+    """`+x`: a copy."""
+    return apply(_POSITIVE, x)
+
+
+def abs(x: Any, /) -> Array:
+    """The magnitude. The most negative integer of a dtype stays as it is."""
+    return apply(_ABS, x)
+
+
+def sign(x: Any, /) -> Array:
+    """-1, 0, 1 or NaN; for a complex number, `x / abs(x)` or 0."""
+    return apply(_SIGN, x)
+
+
+def signbit(x: Any, /) -> Array:
+    """Whether the sign bit is set, as it is in -0.0."""
+    return apply(_SIGNBIT, x)
+
+
+def copysign(x1: Any, x2: Any, /) -> Array:
+    """The magnitude of `x1` with the sign bit of `x2`."""
+    return apply(_COPYSIGN, x1, x2)
+
+
+def nextafter(x1: Any, x2: Any, /) -> Array:
+    """The float next to `x1` in the direction of `x2`."""
+    return apply(_NEXTAFTER, x1, x2)
+
+
+def floor(x: Any, /) -> Array:
+    """Round down to a whole number, in the same dtype."""
+    return apply(_FLOOR, x)
+
+
+def ceil(x: Any, /) -> Array:
+    """Round up to a whole number, in the same dtype."""
+    return apply(_CEIL, x)
+
+
+def trunc(x: Any, /) -> Array:
+    """Round towards zero to a whole number, in the same dtype."""
+    return apply(_TRUNC, x)
+
+
+def round(x: Any, /) -> Array:
+    """Round to the nearest whole number, ties to even, in the same dtype."""
+    return apply(_ROUND, x)
 
 
 def maximum(x1: Any, x2: Any, /) -> Array:
@@ -62,24 +193,82 @@ def minimum(x1: Any, x2: Any, /) -> Array:
     return apply(_MINIMUM, x1, x2)
 
 
-def equal(x1: Any, x2: Any, /) -> Array:
-    """`x1 == x2`."""
-    return apply(EQUAL, x1, x2)
+def real(x: Any, /) -> Array:
+    """A copy of the real part."""
+    return apply(_REAL, x)
 
 
-def less(x1: Any, x2: Any, /) -> Array:
-    """`x1 < x2`."""
-    return apply(_LESS, x1, x2)
-
-
-def less_equal(x1: Any, x2: Any, /) -> Array:
-    """`x1 <= x2`."""
-    return apply(_LESS_EQUAL, x1, x2)
+def conj(x: Any, /) -> Array:
+    """The complex conjugate."""
+    return apply(_CONJ, x)
 
 
 def isfinite(x: Any, /) -> Array:
     """Whether each element is neither infinite nor NaN."""
     return apply(_ISFINITE, x)
+
+
+def isinf(x: Any, /) -> Array:
+    """Whether each element, or either part of a complex one, is infinite."""
+    return apply(_ISINF, x)
+
+
+def isnan(x: Any, /) -> Array:
+    """Whether each element, or either part of a complex one, is NaN."""
+    return apply(_ISNAN, x)
+
+
+def imag(x: Any, /) -> Array:
+    """A copy of the imaginary part, which for a real array is zeros."""
+    x = creation.as_array(x, None, "imag")
+    return apply(_IMAG, x) if x.dtype.kind == "c" else filled(x.device, x.shape, 0, x.dtype)
+
+
+def make_complex(real: Any, imag: Any, /) -> Array:
+    """`real + imag * 1j` with no arithmetic, so infinities, NaN and signed zeros stay in their parts."""
+    return apply(_MAKE_COMPLEX, real, imag)
+
+
+def square(x: Any, /) -> Array:
+    """`x * x`. Integers wrap."""
+    x = creation.as_array(x, None, "square")
+    return apply(_SQUARE, x, x)
+
+
+def pow(x1: Any, x2: Any, /) -> Array:
+    """`x1 ** x2`. Integers wrap.
+
+    An integer to a negative Python integer is a ValueError. A negative exponent in an array
+    gives the whole part of the power, which is 0 unless the base is 1 or -1.
+
+    >>> gt.pow(gt.asarray([-3, 5]), 3).tolist()
+    [-27, 125]
+    """
+    if type(x2) is int or type(x2) is float:
+        x1 = creation.as_array(x1, None, "pow") if not isinstance(x1, float | complex) else x1
+        kind = x1.dtype.kind if type(x1) is Array else "f"
+        if x2 == 2 and (kind in "fc" or (kind in "iu" and type(x2) is int)):
+            return apply(_SQUARE, x1, x1)
+        if x2 < 0 and kind in "biu" and type(x2) is int:
+            raise ValueError(f"pow: integers have no negative powers, got {x2}; use the exponent {float(x2)}")
+    return apply(_POW, x1, x2)
+
+
+def clip(x: Any, /, min: Any = None, max: Any = None) -> Array:
+    """Limit `x` to `[min, max]`. A bound of None is no bound, and NaN anywhere gives NaN.
+
+    >>> gt.clip(gt.asarray([3, 100, 250], dtype=gt.uint8), 10, 300).tolist()
+    [10, 100, 250]
+    """
+    x = creation.as_array(x, device_of("clip", x, min, max), "clip")
+    if x.dtype.kind in "iu":
+        limits = np.iinfo(x.dtype)
+        min = None if type(min) is int and min <= limits.min else min
+        max = None if type(max) is int and max >= limits.max else max
+    if min is None and max is None:
+        return apply(_CLIP_NOTHING, x)
+    raised = x if min is None else apply(_CLIP_BELOW, x, min)
+    return raised if max is None else apply(_CLIP_ABOVE, raised, max)
 
 
 def where(condition: Any, x1: Any, x2: Any, /) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,7 +21,7 @@ from .._graph.nodes import Call, call_of
 from .._graph.primitives import Map
 from . import creation, reductions
 from .arguments import broadcast_shapes
-from .recording import copy_of, device_of, require, scalar_cell
+from .recording import copy_of, device_of, filled, require, scalar_cell
 
 _KIND_NAMES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
 
@@ -38,6 +39,21 @@ class Function:
     result: Callable[[DType], DType] = lambda dtype: dtype
     #: Whether the first operand is a condition and the result is one of the others, unchanged.
     selects: bool = False
+    #: The kinds that it leaves as they are, as `floor` does integers.
+    keeps: str = ""
+    #: What booleans become first, if it does arithmetic on them.
+    bools_as: DType = dtypes.bool_
+    #: Whether it takes only the truth of each operand.
+    is_logical: bool = False
+    #: The same comparison of Python integers, if it is one. Integers compare exactly, whatever their dtypes.
+    comparison: Callable[[int, int], bool] | None = None
+    #: The name to use for float16, if computing in float32 and rounding will not do.
+    half_name: str | None = None
+    #: The name that errors give, if users know it by another.
+    public_name: str | None = None
+
+    def __str__(self) -> str:
+        return self.public_name or self.name
 
 
 #: An array as its view and storage, a Python scalar as its type.
@@ -68,17 +84,27 @@ def apply(function: Function, *operands: Any) -> Array:
     call, operand_dtypes, may_round = _recipe(function, device.has_float64, *signature)
     if may_round:
         return apply(
-            function, *(to_float(x, dtype, function.name) for x, dtype in zip(operands, operand_dtypes))
+            function, *(to_float(x, dtype, str(function)) for x, dtype in zip(operands, operand_dtypes))
         )
-    cells = [
-        x._cell if type(x) is Array else scalar_cell(x, dtype) for x, dtype in zip(operands, operand_dtypes)
-    ]
+    try:
+        cells = [
+            x._cell if type(x) is Array else scalar_cell(x, dtype)
+            for x, dtype in zip(operands, operand_dtypes)
+        ]
+    except OverflowError as error:
+        if function.comparison is None or operand_dtypes[0].kind not in "iu":
+            raise OverflowError(
+                f"{function}: {error}; convert the array to a wider dtype with astype"
+            ) from None
+        # The integer lies beyond every element, so each compares with it as 0 does.
+        verdict = function.comparison(*(0 if type(x) is Array else x for x in operands))
+        return filled(device, call.op.shape, verdict, dtypes.bool_)
     return Array(device, device.run(call, cells), call.result)
 
 
 def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
     """Make the operands arrays on one device or Python scalars, and at least one an array."""
-    device = resolve_device(device_of(function.name, *operands))
+    device = resolve_device(device_of(str(function), *operands))
 
     def normalised(operand: Any) -> Any:
         for kind in dtypes.DEFAULTS:  # np.float64 is a float, and np.complex128 a complex.
@@ -86,7 +112,7 @@ def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
                 return kind(operand)
         if isinstance(operand, np.generic):
             return creation.full((), operand.item(), operand.dtype, device=device)
-        return creation.as_array(operand, device, function.name)
+        return creation.as_array(operand, device, str(function))
 
     converted = [normalised(operand) for operand in operands]
     if not any(isinstance(operand, Array) for operand in converted):
@@ -99,19 +125,44 @@ def _recipe(function: Function, has_float64: bool, *signature: Any) -> _Recipe:
     views = [item[0] if isinstance(item, tuple) else dense(()) for item in signature]
     types = [item[1].dtype if isinstance(item, tuple) else item for item in signature]
     promoted = types[function.selects :]
-    dtype = dtypes.promote(*promoted, *[float] * function.is_floating, has_float64=has_float64)
-    if dtype.kind not in function.kinds:
-        allowed = " or ".join(dict.fromkeys(_KIND_NAMES[kind] for kind in function.kinds))
-        raise TypeError(f"{function.name}: takes {allowed} arrays, got {dtype}; convert with astype")
-    operand_dtypes = (dtypes.bool_,) * function.selects + (dtype,) * len(promoted)
+    dtype = _common_dtype(function, promoted, has_float64)
+    name, operand_dtypes = function.name, (dtypes.bool_,) * function.selects + (dtype,) * len(promoted)
+    if dtype.kind in function.keeps:
+        name = "copy"
+    elif dtype == dtypes.float16 and function.half_name:
+        name = function.half_name
+    elif function.comparison and dtype.kind == "f" and all(map(_is_integer_dtype, types)):
+        # Only uint64 with a signed integer promotes to a float.
+        name, dtype = f"{name}_mixed", dtypes.int64
+        operand_dtypes = tuple(dtypes.int64 if source.kind == "i" else dtypes.uint64 for source in types)
 
     storage = storage_of(function.result(dtype))
-    if function.selects and all(isinstance(item, tuple) for item in signature[1:]):
-        storage = storage_for_moved(dtype, *(item[1] for item in signature[1:]))
-    shape = broadcast_shapes(function.name, *(view.shape for view in views))
-    op = Map(shape, storage, function.name, operand_dtypes)
+    moved = signature[function.selects :]
+    if (function.selects or name == "copy") and all(isinstance(item, tuple) for item in moved):
+        storage = storage_for_moved(dtype, *(item[1] for item in moved))
+    shape = broadcast_shapes(str(function), *(view.shape for view in views))
+    op = Map(shape, storage, name, operand_dtypes)
     may_round = any(isinstance(source, np.dtype) and _may_round(source, dtype) for source in promoted)
     return _Recipe(call_of(op, tuple(view.broadcast_to(shape) for view in views)), operand_dtypes, may_round)
+
+
+def _common_dtype(function: Function, types: list[Any], has_float64: bool) -> DType:
+    if function.is_logical:
+        return dtypes.bool_
+    dtype = dtypes.promote(*types, *[float] * function.is_floating, has_float64=has_float64)
+    if dtype == dtypes.bool_:
+        dtype = function.bools_as
+    if dtype.kind not in function.kinds:
+        allowed = " or ".join(dict.fromkeys(_KIND_NAMES[kind] for kind in function.kinds))
+        given = " and ".join(item.__name__ if isinstance(item, type) else item.name for item in types)
+        if len(types) > 1:
+            given += f", which promote to {dtype}"
+        raise TypeError(f"{function}: takes {allowed} arrays, got {given}; convert with astype")
+    return dtype
+
+
+def _is_integer_dtype(item: object) -> bool:
+    return isinstance(item, np.dtype) and item.kind in "iu"
 
 
 def _may_round(source: DType, target: DType) -> bool:
@@ -136,5 +187,13 @@ def to_bool(dtype: DType) -> DType:
     return dtypes.bool_
 
 
-EQUAL = Function("equal", "biufc", result=to_bool)
+def to_complex(dtype: DType) -> DType:
+    return dtypes.promote(dtype, complex)
+
+
+def to_real(dtype: DType) -> DType:
+    return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
+
+
+EQUAL = Function("equal", "biufc", result=to_bool, comparison=operator.eq)
 WHERE = Function("where", "biufc", selects=True)

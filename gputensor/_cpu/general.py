@@ -1,19 +1,16 @@
 """The general primitives on NumPy."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._core.dtypes import HostArray
 from .._graph.primitives import Map, Reduce, Require
-
-#: The functions of `Map` whose NumPy namesake is missing or differs.
-_FUNCTIONS: dict[str, Callable[..., Any]] = {}
+from .functions import FUNCTIONS
 
 
 def _function(name: str) -> Any:
-    return _FUNCTIONS.get(name) or getattr(np, name)
+    return FUNCTIONS.get(name) or getattr(np, name)
 
 
 def run_map(op: Map, *operands: HostArray) -> HostArray:
