@@ -5,7 +5,8 @@ from __future__ import annotations
 import builtins
 from collections.abc import Sequence
 from functools import lru_cache
-from math import prod
+from math import inf
+from math import prod as product
 from typing import Any
 
 import numpy as np
@@ -14,58 +15,177 @@ from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
-from .._core.storage import storage_of
+from .._core.storage import Storage, storage_for_range, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.nodes import Call, call_of
+from .._graph.ordering import Average
 from .._graph.primitives import Reduce
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array, cast
-from .recording import filled, with_view
+from .recording import filled, storage_of_array
 
-__all__ = ["all", "sum"]
+__all__ = ["all", "any", "count_nonzero", "max", "min", "prod", "sum"]
 
 Axes = int | Sequence[int] | None
 
+_WIDEST_INTEGER = {"b": dtypes.int64, "i": dtypes.int64, "u": dtypes.uint64}
 
-def fold(x: Array, function: str, identity: Any, axes: Shape, dtype: DType, keepdims: bool = False) -> Array:
-    """Reduce with an associative elementwise function. float16 is folded in float32 and rounded once."""
-    kept = tuple(1 if axis in axes else n for axis, n in enumerate(x.shape) if keepdims or axis not in axes)
-    terms = prod(x.shape[axis] for axis in axes)
+
+def fold(
+    x: Array,
+    function: str,
+    identity: Any,
+    axes: Shape,
+    dtype: DType,
+    keepdims: bool = False,
+    *,
+    divisor: float | None = None,
+) -> Array:
+    """Reduce with an associative elementwise function. float16 is folded in float32 and rounded once.
+
+    A float sum of one or more terms may be divided by `divisor` before that rounding.
+    """
+    kept, terms = split_shape(x.shape, axes, keepdims)
     if terms == 0:
         return filled(x._device, kept, identity, dtype)
     if terms >= MAX_ELEMENTS and len(axes) > 1:
         # Only a lazy broadcast is this large. Kernels count terms in 32 bits, so take its longest axis first.
         longest = builtins.max(axes, key=lambda axis: x.shape[axis])
         x = fold(x, function, identity, (longest,), dtypes.accumulator(dtype), keepdims=True)
-    elif terms > MAX_ELEMENTS:
-        raise MemoryError(f"an axis has at most {MAX_ELEMENTS:,} elements to reduce, got {terms:,}")
-    call = _fold_call(x._view, function, identity, axes, dtype)
-    return with_view(Array(x._device, x._device.run(call, (x._cell,)), call.result), dense(kept))
+        others = tuple(axis for axis in axes if axis != longest)
+        x = fold(x, function, identity, others, dtype, keepdims=True, divisor=divisor)
+        return Array(x._device, x._cell, dense(kept))
+    require_countable(terms)
+    call = _fold_call(x._view, storage_of_array(x), function, identity, axes, dtype, divisor)
+    return Array(x._device, x._device.run(call, (x._cell,)), dense(kept))
 
 
 @lru_cache(MEMO_SIZE)
-def _fold_call(view: View, function: str, identity: Any, axes: Shape, dtype: DType) -> Call:
-    outer = [axis for axis in range(len(view.shape)) if axis not in axes]
-    # The order of the terms is free, so they are taken in the order in which they lie.
-    inner = sorted(axes, key=lambda axis: -abs(view.strides[axis]))
-    accumulator = dtypes.accumulator(dtype)
-    shape = tuple(view.shape[axis] for axis in outer)
-    op = Reduce(shape, storage_of(dtype), function, accumulator, np.array(identity, accumulator).tobytes())
-    return call_of(op, (view.permute(outer + inner),))
+def split_shape(shape: Shape, axes: Shape, keepdims: bool) -> tuple[Shape, int]:
+    """The shape of a reduction's result, and the number of terms in each element."""
+    kept = tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
+    return kept, product(shape[axis] for axis in axes)
+
+
+def require_countable(terms: int) -> None:
+    if terms > MAX_ELEMENTS:
+        raise MemoryError(f"an axis has at most {MAX_ELEMENTS:,} elements to reduce, got {terms:,}")
+
+
+def with_axes_last(view: View, axes: Shape) -> View:
+    return view.permute([*(axis for axis in range(len(view.shape)) if axis not in axes), *axes])
+
+
+@lru_cache(MEMO_SIZE)
+def _fold_call(
+    view: View,
+    source: Storage,
+    function: str,
+    identity: Any,
+    axes: Shape,
+    dtype: DType,
+    divisor: float | None,
+) -> Call:
+    shape, terms = split_shape(view.shape, axes, False)
+    storage, accumulator = forms_for_fold(source, function, terms, dtype)
+    fields = (shape, storage, function, accumulator, identity_bytes(identity, accumulator))
+    op = Reduce(*fields) if divisor is None else Average(*fields, divisor)
+    return call_of(op, (with_axes_last(view, tuple(sorted(axes))),))
+
+
+def forms_for_fold(source: Storage, function: str, terms: int, dtype: DType) -> tuple[Storage, DType]:
+    """The result's storage and the accumulator: one word for 64-bit integers that are sure to fit."""
+    if dtype in (dtypes.int64, dtypes.uint64) and source.host.kind in "biu" and function != "multiply":
+        lowest, highest = (bound * (terms if function == "add" else 1) for bound in _range_of(source.host))
+        if lowest == 0 and highest < 2**32:
+            return storage_for_range(dtype, lowest, highest), dtypes.uint32
+        if lowest >= -(2**31) and highest < 2**31:
+            return storage_of(dtype), dtypes.int32
+    return storage_of(dtype), dtypes.accumulator(dtype)
+
+
+def identity_bytes(identity: Any, accumulator: DType) -> bytes:
+    """An identity beyond the range of an integer accumulator stands for that end of the range."""
+    if accumulator.kind in "iu":
+        lowest, highest = _range_of(accumulator)
+        identity = builtins.min(builtins.max(identity, lowest), highest)
+    return np.array(identity, accumulator).tobytes()
+
+
+def _range_of(dtype: DType) -> tuple[int, int]:
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def as_real_array(x: Any, op: str) -> Array:
+    array = as_array(x, None, op)
+    if array.dtype.kind == "c":
+        raise TypeError(f"{op}: takes real arrays, got {array.dtype}; take real, imag or abs first")
+    return array
+
+
+def terms_and_dtype(x: Any, dtype: Any, op: str) -> tuple[Array, DType]:
+    """The operand of a sum or product, and the dtype of its result."""
+    array = as_array(x, None, op)
+    if dtype is None:
+        return array, _WIDEST_INTEGER.get(array.dtype.kind, array.dtype)
+    result = as_device_dtype(dtype, array._device, op)
+    return array if array.dtype == result else cast(array, result), result
 
 
 def sum(x: Array, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-    """The sum over `axis`, as a tree, so that long float sums do not drift. Integers add in 64 bits."""
-    x = as_array(x, None, "sum")
-    if dtype is not None:
-        result = as_device_dtype(dtype, x._device, "sum")
-        x = x if x.dtype == result else cast(x, result)
-    else:
-        result = {"b": dtypes.int64, "i": dtypes.int64, "u": dtypes.uint64}.get(x.dtype.kind, x.dtype)
+    """The sum over `axis`, as a tree, so that long float sums do not drift. Integers add in 64 bits.
+
+    >>> gt.sum(gt.asarray([[1, 2], [3, 4]]), 0).tolist()
+    [4, 6]
+    """
+    x, result = terms_and_dtype(x, dtype, "sum")
     return fold(x, "add", 0, as_axes(axis, x.ndim, "sum"), result, keepdims)
+
+
+def prod(x: Array, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+    """The product over `axis`. Integers multiply in 64 bits, and wrap."""
+    x, result = terms_and_dtype(x, dtype, "prod")
+    return fold(x, "multiply", 1, as_axes(axis, x.ndim, "prod"), result, keepdims)
+
+
+def max(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The greatest element along `axis`, or NaN if there is one."""
+    x = as_real_array(x, "max")
+    identity = False if x.dtype.kind == "b" else -inf
+    return fold(x, "maximum", identity, as_occupied_axes(axis, x, "max"), x.dtype, keepdims)
+
+
+def min(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The least element along `axis`, or NaN if there is one."""
+    x = as_real_array(x, "min")
+    return fold(x, "minimum", inf, as_occupied_axes(axis, x, "min"), x.dtype, keepdims)
+
+
+def as_occupied_axes(axis: Axes, x: Array, op: str) -> Shape:
+    axes = as_axes(axis, x.ndim, op)
+    if not x.size and not builtins.all(x.shape[axis] for axis in axes):
+        raise ValueError(f"{op}: needs at least one element along axes {axes}, got shape {x.shape}")
+    return axes
 
 
 def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Whether every element along `axis` is true."""
     x = as_array(x, None, "all")
     return fold(x, "multiply", True, as_axes(axis, x.ndim, "all"), dtypes.bool_, keepdims)
+
+
+def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether some element along `axis` is true."""
+    x = as_array(x, None, "any")
+    return fold(x, "add", False, as_axes(axis, x.ndim, "any"), dtypes.bool_, keepdims)
+
+
+def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements along `axis` are not zero."""
+    mask = as_mask(x, "count_nonzero")
+    return fold(mask, "add", 0, as_axes(axis, mask.ndim, "count_nonzero"), dtypes.int64, keepdims)
+
+
+def as_mask(x: Any, op: str) -> Array:
+    array = as_array(x, None, op)
+    return array if array.dtype.kind == "b" else cast(array, dtypes.bool_)

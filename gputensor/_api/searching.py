@@ -1,3 +1,162 @@
-"""Searching functions."""
+"""Searching functions. Their results are int64, held in one word."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from .._array import Array
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.storage import Storage, storage_of
+from .._core.view import MEMO_SIZE, Shape, View, dense, row_major_strides
+from .._graph.nodes import Call, call_of
+from .._graph.ordering import INDEX_STORAGE, ArgReduce, Compact, Search
+from . import creation, mapping, selection
+from .arguments import as_int
+from .recording import as_dense, copy_of, device_of, filled, record, storage_of_array
+from .reductions import (
+    as_mask,
+    as_occupied_axes,
+    as_real_array,
+    count_nonzero,
+    identity_bytes,
+    require_countable,
+    split_shape,
+    with_axes_last,
+)
+
+__all__ = ["argmax", "argmin", "nonzero", "searchsorted"]
+
+
+def argmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Where the first greatest element, or the first NaN, is along `axis` or in the flattened array.
+
+    >>> gt.argmax(gt.asarray([[1, 7, 7], [9, 0, 2]]), 1).tolist()
+    [1, 0]
+    """
+    return _position_of("maximum", x, axis, keepdims, "argmax")
+
+
+def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Where the first least element, or the first NaN, is along `axis` or in the flattened array."""
+    return _position_of("minimum", x, axis, keepdims, "argmin")
+
+
+def _position_of(function: str, x: Array, axis: int | None, keepdims: bool, op: str) -> Array:
+    x = as_real_array(x, op)
+    axes = as_occupied_axes(None if axis is None else as_int(axis, "axis", op), x, op)
+    kept, terms = split_shape(x.shape, axes, keepdims)
+    require_countable(terms)
+    call = _position_call(x._view, storage_of_array(x), function, axes)
+    return Array(x._device, x._device.run(call, (x._cell,)), dense(kept))
+
+
+@lru_cache(MEMO_SIZE)
+def _position_call(view: View, source: Storage, function: str, axes: Shape) -> Call:
+    shape, _ = split_shape(view.shape, axes, False)
+    return call_of(ArgReduce(shape, INDEX_STORAGE, function, source.host, b""), (with_axes_last(view, axes),))
+
+
+def nonzero(x: Array, /) -> tuple[Array, ...]:
+    """For each axis, the coordinates of the elements that are not zero. Waits for the device to count them.
+
+    >>> [axis.tolist() for axis in gt.nonzero(gt.asarray([[0, 5], [6, 7]]))]
+    [[0, 1, 1], [1, 0, 1]]
+    """
+    mask = as_mask(x, "nonzero")
+    if not mask.ndim:
+        raise ValueError("nonzero: needs at least one dimension, got a 0-d array; reshape it to (1,)")
+    flat = flat_nonzero(mask)
+    if mask.ndim == 1:
+        return (flat,)
+    words = copy_of(flat, dtypes.uint32)  # Far quicker to divide than int64.
+    coordinates = []
+    for place in row_major_strides(mask.shape)[:-1]:
+        coordinates.append(mapping.apply(_FLOOR_DIVIDE, words, place))
+        words = words - coordinates[-1] * place
+    return tuple(copy_of(coordinate, dtypes.int64) for coordinate in (*coordinates, words))
+
+
+_FLOOR_DIVIDE = mapping.Function("floor_divide", "iu")
+
+
+def flat_nonzero(mask: Array) -> Array:
+    """The row-major positions of the true elements of a boolean array. Reads back their number."""
+    require_countable(mask.size)
+    count = int(count_nonzero(mask)) if mask.size else 0
+    return record(
+        Compact((count,), INDEX_STORAGE, "add", dtypes.uint32, identity_bytes(0, dtypes.uint32)), mask
+    )
+
+
+def searchsorted(
+    x1: Array, x2: Any, /, side: Literal["left", "right"] = "left", sorter: Array | None = None
+) -> Array:
+    """Where to insert each element of `x2` so that the 1-D `x1`, or `x1[sorter]`, stays ascending.
+
+    >>> gt.searchsorted(gt.asarray([1, 3, 3, 8]), gt.asarray([3, 9]), side="right").tolist()
+    [3, 4]
+    """
+    if side not in ("left", "right"):
+        raise ValueError(f'searchsorted: side must be "left" or "right", got {side!r}')
+    device_of("searchsorted", x1, x2, sorter)
+    table, values = (as_real_array(x, "searchsorted") for x in as_comparable(x1, x2, "searchsorted"))
+    if table.ndim != 1:
+        raise ValueError(f"searchsorted: x1 must have one dimension, got shape {table.shape}")
+    if sorter is not None:
+        order = creation.as_array(sorter, table._device, "searchsorted")
+        if order.shape != table.shape or (order.size and order.dtype.kind not in "iu"):
+            raise ValueError(
+                f"searchsorted: sorter must be integers of shape {table.shape}, "
+                f"got {order.dtype} of shape {order.shape}"
+            )
+        table = selection.take(table, order) if order.size else table
+    return search(*in_common_dtype(table, values, "searchsorted"), side)
+
+
+def search(table: Array, values: Array, finds: Literal["left", "right", "match"]) -> Array:
+    """A binary search for each value, in an ascending 1-D table of the same dtype."""
+    storage = storage_of(dtypes.bool_) if finds == "match" else INDEX_STORAGE
+    if not table.size:
+        return filled(table._device, values.shape, 0, storage.dtype)
+    return record(Search(values.shape, storage, finds), as_dense(table), as_dense(values))
+
+
+def as_comparable(x1: Any, x2: Any, op: str) -> tuple[Array, Array]:
+    """Both as arrays on one device. Python numbers take the precision of the array beside them."""
+    device = device_of(op, x1, x2)
+
+    def converted(x: Any, other: Any) -> Array:
+        if isinstance(x, Array | np.ndarray) or not isinstance(other, Array | np.ndarray):
+            return creation.as_array(x, device, op)
+        dtype = _dtype_beside(x, dtypes.as_dtype(other.dtype, op), device is None or device.has_float64)
+        if np.isscalar(x):
+            return creation.full((), x, dtype, device=device)  # type: ignore[arg-type]
+        return creation.as_array(x, device, op, dtype)
+
+    return converted(x1, x2), converted(x2, x1)
+
+
+def _dtype_beside(data: Any, other: DType, has_float64: bool) -> DType | None:
+    """The dtype for Python data that is compared with an array of `other`, or None for its default."""
+    own = np.asarray(data).dtype
+    if own in dtypes.SINGLE_OF_DOUBLE:
+        return dtypes.promote(other, complex if own.kind == "c" else float, has_float64=has_float64)
+    if own.kind in "iu" and other.kind in "fc":
+        return other if isinstance(data, int) else dtypes.promote(other, dtypes.float32)
+    if own.kind in "iu" and other.kind in "iu":
+        limits = np.iinfo(other)
+        return other if limits.min <= np.min(data) and np.max(data) <= limits.max else None
+    return None
+
+
+def in_common_dtype(x1: Array, x2: Array, op: str) -> tuple[Array, Array]:
+    dtype = dtypes.promote(x1.dtype, x2.dtype, has_float64=x1._device.has_float64)
+    first, second = (mapping.to_float(x, dtype, op) for x in (x1, x2))
+    return (
+        first if first.dtype == dtype else copy_of(first, dtype),
+        second if second.dtype == dtype else copy_of(second, dtype),
+    )

@@ -2,4 +2,67 @@
 
 from typing import Any
 
-RUNNERS: dict[type, Any] = {}
+import numpy as np
+
+from .._core.dtypes import DType, HostArray
+from .._graph.ordering import ArgReduce, Average, Compact, Scan, Search, Sort
+
+
+def _double(dtype: DType) -> DType:
+    """NumPy adds across rows and scans serially, where float32 would drift."""
+    return np.result_type(dtype, np.float64) if dtype.kind in "fc" else dtype
+
+
+def run_average(op: Average, x: HostArray) -> HostArray:
+    total = np.asarray(np.add.reduce(x, tuple(range(len(op.shape), x.ndim)), _double(op.accumulator)))
+    total.real /= op.divisor
+    if total.dtype.kind == "c":
+        total.imag /= op.divisor
+    return total.astype(op.storage.dtype)
+
+
+def run_arg_reduce(op: ArgReduce, x: HostArray) -> HostArray:
+    find = np.argmax if op.function == "maximum" else np.argmin
+    return np.asarray(find(x.reshape(*op.shape, -1), axis=-1), op.storage.dtype)
+
+
+def run_scan(op: Scan, x: HostArray) -> HostArray:
+    prefixes = getattr(np, op.function).accumulate(
+        np.moveaxis(x, -1, op.axis), op.axis, _double(op.accumulator)
+    )
+    return np.asarray(prefixes, op.storage.dtype)
+
+
+def run_compact(op: Compact, mask: HostArray) -> HostArray:
+    return np.flatnonzero(mask).astype(op.storage.dtype, copy=False)
+
+
+def run_sort(op: Sort, x: HostArray) -> HostArray | tuple[HostArray, ...]:
+    def reversed_if_descending(values: HostArray) -> HostArray:
+        return values if not op.descending else -values if values.dtype.kind == "f" else ~values
+
+    keys = reversed_if_descending(x)
+    # NumPy's unstable sort is many times faster, and differs only in its zeros and NaNs.
+    if op.gives == "values" and (x.dtype.kind != "f" or (np.abs(x) > 0).all()):
+        return reversed_if_descending(np.sort(keys))
+    order = np.argsort(keys, kind="stable").astype(np.int64, copy=False)
+    if op.gives == "positions":
+        return order
+    values = np.take_along_axis(x, order, -1)
+    return values if op.gives == "values" else (values, order)
+
+
+def run_search(op: Search, table: HostArray, values: HostArray) -> HostArray:
+    if op.finds != "match":
+        return np.asarray(np.searchsorted(table, values, op.finds), op.storage.dtype)
+    return np.asarray(table.take(np.searchsorted(table, values), mode="clip") == values)
+
+
+RUNNERS: dict[type, Any] = {
+    ArgReduce: run_arg_reduce,
+    Average: run_average,
+    Compact: run_compact,
+    Scan: run_scan,
+    Search: run_search,
+    Sort: run_sort,
+}

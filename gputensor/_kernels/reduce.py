@@ -1,79 +1,256 @@
-"""Reductions, as trees: a short serial fold in each thread, then its team, then further passes."""
+"""Reductions, as trees: a short serial fold in each thread, then its team, then further passes.
 
+A head's axes are those of the outputs, then those of the terms. Threads are laid out *by rows*,
+loading vectors of one output's terms, or *by columns*, loading one term of a vector of outputs.
+"""
+
+from collections.abc import Sequence
 from math import prod
+from typing import NamedTuple
 
-from .._core.storage import storage_of
-from .._core.view import ceil_div, merge_axes
+import numpy as np
+
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.storage import WORD_BYTES, Storage, storage_of
+from .._core.view import View, ceil_div, merge_axes, round_up, row_major_strides
 from .._graph.nodes import Leaf
+from .._graph.ordering import ArgReduce, Average
 from .._graph.primitives import Reduce
+from .addressing import Walk
 from .elementwise import SMALL_SIZE, vector_lanes
 from .fused import add_head, add_tail, walk_of
-from .job import Expression, Job, Launch, Op, Variant, size_of
+from .job import Expression, Job, Launch, Op, Operand, Value, Variant, size_of
 from .kernel import MAX_TRIPS, THREADS, Kernel
 
-#: Trips of a thread's serial fold. More would let float sums drift.
-_TRIPS = 64
+#: Trips of a thread's serial fold. Fewer would not pay for its team's tree; more would let float sums drift.
+_FEWEST_TRIPS = 4
+MOST_TRIPS = 64
+#: With fewer threads than the first, a large GPU idles, so the terms are split to make the second.
+_ENOUGH_THREADS = 2**16
+_PLENTY_OF_THREADS = 2**19
 #: Partial results of one pass, past which the serial folds grow instead.
 _MAX_PARTIALS = 2**22
-#: Neighbouring outputs in a workgroup, where those are what lies together in memory.
-_COLUMNS = 32
-#: Independent accumulators of a thread, which keep that many loads in flight.
-_LANES = 4
+#: By columns: the threads that load one stretch of memory, and the bytes of state that each may hold.
+_COLUMN_THREADS = 32
+_COLUMN_STATE_BYTES = 32
+#: A head with more ops than this hides the latency of its loads without being unrolled.
+_CHEAP_OPS = 8
 
 
-def fold(job: Job[Op], op: Reduce, head: Expression) -> list[Launch]:
+class Layout(NamedTuple):
+    """How the threads of one pass share the terms."""
+
+    by_columns: bool
+    #: The most elements in a chunk, and the chunks that a thread loads before it uses any.
+    lanes: int
+    rounds: int
+    #: The threads that work on one part of an output, and the terms in a part.
+    team: int
+    span: int
+
+
+class Folding(NamedTuple):
+    """What `reduce/state` renders: how terms become states, combine and become results."""
+
+    function: str
+    accumulator: DType
+    identity: bytes
+    term_dtype: DType
+    result_dtype: DType
+    #: Whether a state is a key and a position, not a value.
+    is_ranked: bool = False
+    is_first_pass: bool = True
+    is_last_pass: bool = True
+    divides: bool = False
+
+
+def fold(job: Job[Op], op: Reduce, head: Expression, *, is_first_pass: bool = True) -> list[Launch]:
     """The passes that fold `head` as `op` says, and end in the job's tail."""
     outputs = size_of(op)
-    terms = prod(head.shape) // outputs
-    is_large = terms * outputs > SMALL_SIZE
-    by_columns = is_large and _outputs_lie_together(head, outputs)
-    lanes = min(_LANES, vector_lanes(head)) if is_large and not by_columns else 1
-    walk = walk_of(head, lanes, outer_size=outputs, overruns=True)
-    rounds = _LANES // walk.chunk if is_large else 1
-    per_trip = walk.chunk * rounds
+    if isinstance(op, ArgReduce) and is_first_pass:
+        head = _with_positions(head, outputs)
+    head = _with_terms_in_memory_order(head, outputs)
+    layout = _layout_for(op, head, outputs)
+    if layout.span >= prod(head.shape) // outputs:
+        return [_fold_pass(job, op, head, outputs, layout, job.tail, is_first_pass, is_last_pass=True)]
+    launch, partials = fold_parts(job, op, head, outputs, layout, is_first_pass)
+    return [launch, *fold(job, op, Expression.loading(partials), is_first_pass=False)]
 
-    team = min(THREADS // _COLUMNS if by_columns else THREADS, _power_of_two_below(terms // (2 * per_trip)))
-    if not is_large:
-        team = 1 if terms <= _TRIPS else THREADS
-    trips = min(max(_TRIPS, ceil_div(outputs * terms, _MAX_PARTIALS * team * per_trip)), MAX_TRIPS)
-    span = team * per_trip * trips
-    parts = ceil_div(terms, span)
 
+def fold_parts(
+    job: Job[Op], op: Reduce, head: Expression, outputs: int, layout: Layout, is_first_pass: bool = True
+) -> tuple[Launch, Operand]:
+    """One pass, and its results: for each output, the fold of each span of its terms."""
+    parts = ceil_div(prod(head.shape) // outputs, layout.span)
+    shape, axes = ((parts, outputs), (1, 0)) if layout.by_columns else ((outputs, parts), (0, 1))
+    partials = job.scratch(_state_storage(op), *shape)
+    tail = Expression.storing(partials)
+    launch = _fold_pass(job, op, head, outputs, layout, tail, is_first_pass, is_last_pass=False)
+    return launch, partials._replace(view=partials.view.permute(axes))
+
+
+def _fold_pass(
+    job: Job[Op],
+    op: Reduce,
+    head: Expression,
+    outputs: int,
+    layout: Layout,
+    tail: Expression,
+    is_first_pass: bool,
+    is_last_pass: bool,
+) -> Launch:
     kernel = Kernel("reduce/fold", job.caps)
-    add_head(kernel, head, walk)
-    partials = job.scratch(storage_of(op.accumulator), outputs, parts) if parts > 1 else None
-    add_tail(kernel, Expression.storing(partials) if partials else job.tail, 1)
-    kernel.set(outputs=outputs, terms=terms, span=span)
-    kernel.set_divisors(parts=parts)
-    launch = kernel.launch(
-        ceil_div(outputs, THREADS // team) * parts,
-        function=op.function,
-        accumulator=op.accumulator,
-        identity=op.identity,
-        term_dtype=head.results[0].dtype,
-        result_dtype=op.accumulator if partials else op.storage.dtype,
-        team=team,
-        by_columns=by_columns,
-        chunk=walk.chunk,
-        rounds=rounds,
+    chunk, groups = add_terms(kernel, head, outputs, layout)
+    add_tail(kernel, tail, chunk if layout.by_columns else 1)
+    divides = isinstance(op, Average) and is_last_pass
+    if isinstance(op, Average) and divides:
+        words = np.array([op.divisor], np.finfo(op.accumulator).dtype).view(np.uint32)
+        kernel.set(**{f"divisor{number}": int(word) for number, word in enumerate(words)})
+    folding = Folding(
+        op.function,
+        op.accumulator,
+        op.identity,
+        head.results[0].dtype,
+        op.storage.dtype if is_last_pass else op.accumulator,
+        isinstance(op, ArgReduce),
+        is_first_pass,
+        is_last_pass,
+        divides,
     )
-    return [launch, *(fold(job, op, Expression.loading(partials)) if partials else [])]
+    return kernel.launch(
+        groups,
+        folding=folding,
+        by_columns=layout.by_columns,
+        team=layout.team,
+        rounds=layout.rounds,
+        chunk=chunk,
+    )
 
 
-def _power_of_two_below(n: int) -> int:
-    return 1 << max(0, n.bit_length() - 1)
+def add_terms(kernel: Kernel, head: Expression, outputs: int, layout: Layout) -> tuple[int, int]:
+    """Bind the head and set what `reduce/share` needs. Returns the chunk and the number of workgroups."""
+    terms = prod(head.shape) // outputs
+    head, walk = walk_over_terms(head, outputs, layout.by_columns, layout.lanes)
+    add_head(kernel, head, walk)
+    teams, parts = THREADS // layout.team, ceil_div(terms, layout.span)
+    runs = outputs // walk.chunk if layout.by_columns else outputs
+    if layout.by_columns and layout.team > 1:
+        runs = round_up(runs, teams)  # Else two workgroups would load each line of a narrow array.
+    kernel.set(outputs=outputs, terms=terms, span=layout.span, parts=parts)
+    kernel.set_divisors(runs=runs)
+    return walk.chunk, ceil_div(runs * parts, teams)
 
 
-def _outputs_lie_together(head: Expression, outputs: int) -> bool:
-    """Whether, in the largest operand, neighbouring outputs are closer than neighbouring terms."""
+def walk_over_terms(head: Expression, outputs: int, by_columns: bool, lanes: int) -> tuple[Expression, Walk]:
+    """By rows this gives `head_chunk(output, term)`, and by columns `head_chunk(term, output)`."""
+    if not by_columns:
+        return head, walk_of(head, lanes, outer_size=outputs, overruns=True)
+    cut = _first_term_axis(head, outputs)
+    head = _permuted(head, [*range(cut, len(head.shape)), *range(cut)])
+    return head, walk_of(head, lanes, outer_size=prod(head.shape) // outputs)
+
+
+def _layout_for(op: Reduce, head: Expression, outputs: int) -> Layout:
+    terms = prod(head.shape) // outputs
+    if terms * outputs <= SMALL_SIZE:
+        return Layout(False, 1, 1, 1, terms) if terms <= MOST_TRIPS else Layout(False, 1, 4, THREADS, terms)
+    columns = _neighbouring_outputs(head, outputs)
+    by_columns = columns > 1
+    lanes = vector_lanes(head)
+    if by_columns:
+        lanes = min(lanes, _COLUMN_STATE_BYTES // max(WORD_BYTES, _state_storage(op).itemsize))
+    else:
+        lanes = min(lanes, _power_below(terms, 2))
+    chunk = walk_over_terms(head, outputs, by_columns, lanes)[1].chunk
+    rounds = min(4, max(1, (16 if by_columns else 8) // chunk)) if len(head.terms) <= _CHEAP_OPS else 1
+
+    if by_columns:
+        runs, per_trip = outputs // chunk, min(rounds, terms)
+        width = min(_COLUMN_THREADS, _power_below(2 * ceil_div(columns, chunk) - 1, 2))
+        team = min(THREADS // width, team_for(runs, terms, per_trip))
+        rounds = per_trip
+    else:
+        rounds = min(rounds, ceil_div(terms, chunk))
+        runs, per_trip = outputs, chunk * rounds
+        team = team_for(runs, terms, per_trip)
+    return Layout(by_columns, lanes, rounds, team, span_for(outputs, terms, runs * team, team * per_trip))
+
+
+def team_for(runs: int, terms: int, per_trip: int) -> int:
+    """Threads for each of `runs` folds: as many as have several trips each, or more to fill the device."""
+    trips = ceil_div(terms, per_trip)
+    wanted = max(trips // _FEWEST_TRIPS, min(trips, _PLENTY_OF_THREADS // runs))
+    return min(THREADS, _power_below(wanted, 4))  # Powers of 4, because each size is a kernel to compile.
+
+
+def span_for(outputs: int, terms: int, threads: int, per_trip: int) -> int:
+    """The terms in one part of an output, if a part takes `threads` in all and a team `per_trip` terms."""
+    trips = ceil_div(terms, per_trip)
+    if threads < _ENOUGH_THREADS and trips > 2 * _FEWEST_TRIPS:
+        trips = max(_FEWEST_TRIPS, trips * threads // _PLENTY_OF_THREADS)
+    most = min(MAX_TRIPS, max(MOST_TRIPS, ceil_div(outputs * terms, _MAX_PARTIALS * per_trip)))
+    parts = ceil_div(terms, min(trips, most) * per_trip)
+    return round_up(ceil_div(terms, parts), per_trip)
+
+
+def _power_below(n: int, base: int) -> int:
+    """The largest power of `base` that is at most `n`, or 1."""
+    power = 1
+    while power * base <= n:
+        power *= base
+    return power
+
+
+def _state_storage(op: Reduce) -> Storage:
+    if isinstance(
+        op, ArgReduce
+    ):  # Only bits are moved, so any dtype with room for a key and a position does.
+        return storage_of(dtypes.uint64 if op.accumulator.itemsize <= WORD_BYTES else dtypes.complex128)
+    return storage_of(op.accumulator)
+
+
+def _first_term_axis(head: Expression, outputs: int) -> int:
+    return next(axis for axis in range(len(head.shape) + 1) if prod(head.shape[:axis]) == outputs)
+
+
+def _permuted(head: Expression, axes: Sequence[int]) -> Expression:
+    loads = tuple((value, operand._replace(view=operand.view.permute(axes))) for value, operand in head.loads)
+    return head._replace(shape=tuple(head.shape[axis] for axis in axes), loads=loads)
+
+
+def _largest_view(head: Expression) -> View | None:
     views = [operand.view for _, operand in head.loads if operand.leaf is Leaf.STORED]
-    if not views or outputs < _COLUMNS // 4:
-        return False
-    view = max(views, key=lambda view: prod(n for n, stride in zip(view.shape, view.strides) if stride))
-    cut = next(axis for axis in range(len(view.shape) + 1) if prod(view.shape[:axis]) == outputs)
-    _, (outer,) = merge_axes(view.shape[:cut], [view.strides[:cut]])
+    return max(
+        views, key=lambda view: prod(n for n, step in zip(view.shape, view.strides) if step), default=None
+    )
+
+
+def _with_terms_in_memory_order(head: Expression, outputs: int) -> Expression:
+    view, cut = _largest_view(head), _first_term_axis(head, outputs)
+    if view is None:
+        return head
+    inner = sorted(range(cut, len(head.shape)), key=lambda axis: -abs(view.strides[axis]))
+    return _permuted(head, [*range(cut), *inner])
+
+
+def _with_positions(head: Expression, outputs: int) -> Expression:
+    """The head with a second result: each term's number, which so survives any reordering."""
+    cut = _first_term_axis(head, outputs)
+    view = View(head.shape, (0,) * cut + row_major_strides(head.shape[cut:]))
+    value = Value("position", dtypes.uint32)
+    load = (value, Operand(-1, view, storage_of(dtypes.uint32), Leaf.POSITIONS))
+    return head._replace(loads=(*head.loads, load), results=(*head.results, value))
+
+
+def _neighbouring_outputs(head: Expression, outputs: int) -> int:
+    """How many outputs lie closer together, in the largest operand, than the terms of one do."""
+    view, cut = _largest_view(head), _first_term_axis(head, outputs)
+    if view is None or outputs == 1:
+        return 1
+    shape, (outer,) = merge_axes(view.shape[:cut], [view.strides[:cut]])
     _, (inner,) = merge_axes(view.shape[cut:], [view.strides[cut:]])
-    return not inner or 0 < abs(outer[-1]) < abs(inner[-1])
+    return shape[-1] if not inner or 0 < abs(outer[-1]) < abs(inner[-1]) else 1
 
 
 def _reduce(job: Job[Reduce]) -> list[Launch]:

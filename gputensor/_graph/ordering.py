@@ -1,0 +1,63 @@
+"""The primitives that scan, search and sort. Elementwise ops fuse into the loads of a `Reduce`'s kin."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .._core import dtypes
+from .._core.storage import Storage, storage_for_range
+from .._core.view import Shape
+from .primitives import Primitive, Reduce
+
+#: The form of positions and counts: int64, in one word.
+INDEX_STORAGE = storage_for_range(dtypes.int64, 0, 0)
+
+
+@dataclass(frozen=True)
+class Average(Reduce):
+    """A float sum, divided before its one rounding. The parts of a complex sum are divided apart."""
+
+    divisor: float
+
+
+@dataclass(frozen=True)
+class ArgReduce(Reduce):
+    """The row-major position of the first "maximum" or "minimum", or of the first NaN if there is one."""
+
+
+@dataclass(frozen=True)
+class Scan(Reduce):
+    """Every prefix of the fold along `axis` of the result. The operand has that axis last."""
+
+    axis: int
+
+
+@dataclass(frozen=True)
+class Compact(Reduce):
+    """The row-major positions of the true elements of a boolean operand, which has just that many."""
+
+    takes_epilogue = False
+
+
+@dataclass(frozen=True)
+class Sort(Primitive):
+    """A stable sort along the last axis of a dense operand. NaN comes last in either direction."""
+
+    descending: bool
+    #: With "both", the positions are the sibling.
+    gives: Literal["values", "positions", "both"]
+    #: The operand's form, which sets the width of the keys.
+    source: Storage
+
+    @property
+    def siblings(self) -> tuple[tuple[Shape, Storage], ...]:
+        return ((self.shape, INDEX_STORAGE),) if self.gives == "both" else ()
+
+
+@dataclass(frozen=True)
+class Search(Primitive):
+    """`(table, values)`, dense and of one dtype: where each value belongs in the ascending 1-D table."""
+
+    #: The first or the last place that keeps the order, or whether the table has an equal element.
+    finds: Literal["left", "right", "match"]
+
+    takes_epilogue = True
