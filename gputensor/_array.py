@@ -3,33 +3,44 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+import gputensor
+
+from ._api.methods import Methods
 from ._core.dtypes import DType, HostArray
 from ._core.view import Shape, View
 from ._engine.device import Device
 from ._graph.nodes import Cell
 from ._operators import Operators
 
+#: The versions of the standard that a caller may ask for. One namespace serves them all.
+_API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
-class Array(Operators):
+
+class Array(Operators, Methods):
     """An n-dimensional array on a device. Make one with `asarray`, `zeros` and their kin.
 
     It behaves as a NumPy array does, views and writes included. Its ops are recorded, and run
     together when a result is read.
     """
 
-    __slots__ = ("__weakref__", "_cell", "_device", "_view")
+    __slots__ = ("__weakref__", "_cell", "_device", "_is_read_only", "_view")
     #: Makes `ndarray + array` come to `__radd__`.
     __array_priority__ = 100
     __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, device: Device, cell: Cell, view: View) -> None:
+    def __init__(self, device: Device, cell: Cell, view: View, is_read_only: bool = False) -> None:
         self._device = device
         self._cell = cell
         self._view = view
+        self._is_read_only = is_read_only
+
+    def _with_view(self, view: View) -> Array:
+        """Another view of the same elements, which can be written only if this one can."""
+        return Array(self._device, self._cell, view, self._is_read_only)
 
     @property
     def shape(self) -> Shape:
@@ -57,13 +68,36 @@ class Array(Operators):
         return self._cell.node.storage.name
 
     @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that the elements take in NumPy. The device may need fewer: see `storage`."""
+        return self.size * self.dtype.itemsize
+
+    @property
     def T(self) -> Array:
-        return manipulation.permute_dims(self, tuple(reversed(range(self.ndim))))
+        return manipulation.permute_dims(self)
+
+    @property
+    def mT(self) -> Array:
+        if self.ndim < 2:
+            raise ValueError(f"mT: takes a matrix or a stack of matrices, got shape {self.shape}")
+        return manipulation.swapaxes(self, -1, -2)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
-        import gputensor
-
+        if api_version is not None and api_version not in _API_VERSIONS:
+            raise ValueError(
+                f"api_version must be None or one of {', '.join(_API_VERSIONS)}, got {api_version!r}"
+            )
         return gputensor
+
+    def to_device(self, device: Device | str, /, *, stream: None = None) -> Array:
+        """This array if it is on `device`, else a copy there."""
+        if stream is not None:
+            raise ValueError(f"to_device: devices have no streams, so stream must be None, got {stream!r}")
+        return creation.asarray(self, device=device)
 
     # Reading
 
@@ -75,6 +109,20 @@ class Array(Operators):
         if copy is False:
             raise ValueError(f"an array on {self._device} cannot become a NumPy array without a copy")
         return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return dlpack.export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.device_of(self)
 
     def item(self) -> Any:
         if self.size != 1:
@@ -104,8 +152,11 @@ class Array(Operators):
     def __repr__(self) -> str:
         return display.describe(self)
 
+    def __format__(self, spec: str) -> str:
+        return super().__format__(spec) if self.shape else format(self.numpy(), spec)
+
     def __reduce__(self) -> tuple[object, ...]:
-        return creation.asarray, (self.numpy(),)
+        return exchange.reduced(self)
 
     def __deepcopy__(self, memo: object = None) -> Array:
         return self.copy()
@@ -122,42 +173,16 @@ class Array(Operators):
     def __iter__(self) -> Iterator[Array]:
         return (self[position] for position in range(len(self)))
 
+    def __contains__(self, value: Any) -> bool:
+        return bool(gputensor.any(self == value))
+
     def __getitem__(self, key: Any) -> Array:
         return indexing.get_item(self, key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         indexing.set_item(self, key, value)
 
-    # NumPy's everyday methods
-
-    def astype(self, dtype: Any, *, copy: bool = True) -> Array:
-        return data_types.astype(self, dtype, copy=copy)
-
-    def copy(self) -> Array:
-        return recording.copy_of(self)
-
-    def to_device(self, device: Device | str, /, *, stream: None = None) -> Array:
-        return creation.asarray(self, device=device)
-
-    def reshape(self, *shape: Any, copy: bool | None = None) -> Array:
-        return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
-
-    def transpose(self, *axes: Any) -> Array:
-        return manipulation.permute_dims(self, axes[0] if len(axes) == 1 else axes) if axes else self.T
-
-    def sum(
-        self, axis: int | Sequence[int] | None = None, dtype: Any = None, *, keepdims: bool = False
-    ) -> Array:
-        return reductions.sum(self, axis, dtype=dtype, keepdims=keepdims)
-
 
 # These modules make arrays, so they import this one. They come last, when the class exists.
-from ._api import (  # noqa: E402
-    creation,
-    data_types,
-    display,
-    indexing,
-    manipulation,
-    recording,
-    reductions,
-)
+from ._api import creation, display, exchange, indexing, manipulation  # noqa: E402
+from ._interop import dlpack  # noqa: E402

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,10 +13,15 @@ from .._core.dtypes import HostArray, Scalar
 from .._core.view import dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
+from . import manipulation
 from .arguments import as_device_dtype, as_shape
-from .recording import copy_of, filled, positions
+from .recording import copy_of, filled
 
-__all__ = ["arange", "asarray", "empty", "full", "ones", "zeros"]
+__all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_like", "zeros", "zeros_like"]
+
+#: The scalars that have no dtype of their own to keep, or none that float32 would lose.
+_INTEGER_SCALARS = (int, np.integer, np.bool_)
+_PLAIN_SCALARS = (*_INTEGER_SCALARS, float, complex, np.float32)
 
 
 def asarray(
@@ -37,7 +41,18 @@ def asarray(
         return cast(obj, wanted)
     if copy is False:
         raise ValueError("asarray: copy=False, but putting data on a device takes a copy")
+    if _is_list_of_arrays(obj):
+        from .joining import stack  # Which is built on this module.
+
+        return stack([asarray(item, dtype, device=device) for item in obj])
     return as_array(obj, resolve_device(device), "asarray", dtype)
+
+
+def _is_list_of_arrays(obj: Any) -> bool:
+    """Whether `obj` is our arrays in nested lists, which need not pass through the host."""
+    if not isinstance(obj, list | tuple) or not obj:
+        return False
+    return all(isinstance(item, Array) or _is_list_of_arrays(item) for item in obj)
 
 
 def cast(x: Array, dtype: dtypes.DType) -> Array:
@@ -71,34 +86,62 @@ def _host_values(obj: Any, dtype: dtypes.DType | None, op: str) -> HostArray:
         raise TypeError(
             f"{op}: expected numbers of at most 64 bits, got {type(obj).__name__} of dtype {values.dtype}"
         )
-    if dtype is None and values.dtype in dtypes.SINGLE_OF_DOUBLE and _is_python_data(obj):
+    if dtype is not None or values.dtype not in dtypes.SINGLE_OF_DOUBLE:
+        return values
+    kinds = _leaf_types(obj)
+    if kinds and all(issubclass(kind, _INTEGER_SCALARS) for kind in kinds):
+        return _mixed_integers(obj, op)
+    if all(issubclass(kind, _PLAIN_SCALARS) for kind in kinds):
         with np.errstate(over="ignore"):
             return values.astype(dtypes.SINGLE_OF_DOUBLE[values.dtype])
     return values
 
 
+def _leaf_types(obj: Any) -> set[type]:
+    """The types of what nested lists hold."""
+    if not isinstance(obj, list | tuple):
+        return {type(obj)}
+    kinds = set(map(type, obj))
+    is_nested = any(issubclass(kind, list | tuple) for kind in kinds)
+    return set().union(*map(_leaf_types, obj)) if is_nested else kinds
+
+
+def _mixed_integers(obj: Any, op: str) -> HostArray:
+    """Signed and unsigned 64-bit integers, which NumPy would round to floats."""
+    exact = np.frompyfunc(int, 1, 1)(np.array(obj, object))
+    lowest, highest = exact.min(), exact.max()
+    if lowest < 0 and highest >= 2**63:
+        raise OverflowError(
+            f"{op}: no integer dtype holds both {lowest} and {highest}; pass a floating dtype"
+        )
+    return np.array(exact, dtypes.int64 if highest < 2**63 else dtypes.uint64)
+
+
 def host_indices(obj: Any, op: str) -> HostArray:
-    """Indices or a mask as NumPy reads them: an empty list is of integers."""
-    values = _host_values(obj, None, op)
+    """Indices or a mask as NumPy reads them: an empty list is of integers. The caller checks the dtype."""
+    if isinstance(obj, np.ma.MaskedArray):
+        return _host_values(obj, None, op)
+    values = np.asarray(obj)
     return values if values.size or isinstance(obj, np.ndarray) else values.astype(dtypes.int64)
 
 
-def _is_python_data(obj: Any) -> bool:
-    """Whether `obj` is scalars in nested lists, and so has no dtype of its own to keep."""
-    if not isinstance(obj, list | tuple):
-        return isinstance(obj, int | float | complex | np.float32 | np.integer)
-    return set(map(type, obj)) <= {int, float, complex} or all(map(_is_python_data, obj))
-
-
 def full(
-    shape: int | Sequence[int], fill_value: Scalar, dtype: Any = None, *, device: Device | str | None = None
+    shape: int | Sequence[int],
+    fill_value: Scalar | Array | HostArray,
+    dtype: Any = None,
+    *,
+    device: Device | str | None = None,
 ) -> Array:
-    """An array of one value. It takes no memory until it has to be stored."""
-    target = resolve_device(device)
-    value = _host_values(fill_value, None if dtype is None else dtypes.as_dtype(dtype, "full"), "full")
-    if value.ndim:
-        raise ValueError(f"full: fill_value must be a scalar, got shape {value.shape}")
-    return filled(target, as_shape(shape, "full"), value, as_device_dtype(value.dtype, target, "full"))
+    """An array of one value, or of an array broadcast. It takes no memory until it has to be stored."""
+    sizes = as_shape(shape, "full")
+    if not isinstance(fill_value, Array):
+        fill_value = _host_values(
+            fill_value, None if dtype is None else dtypes.as_dtype(dtype, "full"), "full"
+        )
+        if not fill_value.ndim:
+            target = resolve_device(device)
+            return filled(target, sizes, fill_value, as_device_dtype(fill_value.dtype, target, "full"))
+    return copy_of(manipulation.stretched(asarray(fill_value, dtype, device=device), sizes, "full"))
 
 
 def zeros(shape: int | Sequence[int], dtype: Any = None, *, device: Device | str | None = None) -> Array:
@@ -116,29 +159,56 @@ def empty(shape: int | Sequence[int], dtype: Any = None, *, device: Device | str
     return zeros(shape, dtype, device=device)
 
 
-def arange(
-    start: int | float,
+def full_like(
+    x: Array,
     /,
-    stop: int | float | None = None,
-    step: int | float = 1,
+    fill_value: Any,
     dtype: Any = None,
     *,
     device: Device | str | None = None,
+    shape: int | Sequence[int] | None = None,
 ) -> Array:
-    """Evenly spaced values in `[start, stop)`, or in `[0, start)`."""
-    target = resolve_device(device)
-    start, stop = (0, start) if stop is None else (start, stop)
-    if step == 0:
-        raise ValueError("arange: step cannot be 0")
-    is_whole = all(isinstance(bound, int | np.integer) for bound in (start, stop, step))
-    count = (
-        len(range(int(start), int(stop), int(step))) if is_whole else max(0, math.ceil((stop - start) / step))
+    """An array of one value, with the shape, dtype and device of `x` unless others are given."""
+    like = x if isinstance(x, Array) else _host_values(x, None, "full_like")
+    return full(
+        like.shape if shape is None else shape,
+        fill_value,
+        like.dtype if dtype is None else dtype,
+        device=x._device if device is None and isinstance(x, Array) else device,
     )
-    wanted = as_device_dtype((int if is_whole else float) if dtype is None else dtype, target, "arange")
-    exact = dtypes.int64 if is_whole else dtypes.float64 if target.has_float64 else dtypes.float32
-    values = positions(target, (count,), exact)
-    if (start, step) != (0, 1):
-        values = values * (int(step) if is_whole else float(step)) + (
-            int(start) if is_whole else float(start)
-        )
-    return values if wanted == exact else copy_of(values, wanted)
+
+
+def zeros_like(
+    x: Array,
+    /,
+    dtype: Any = None,
+    *,
+    device: Device | str | None = None,
+    shape: int | Sequence[int] | None = None,
+) -> Array:
+    """Zeros, with the shape, dtype and device of `x` unless others are given."""
+    return full_like(x, 0, dtype, device=device, shape=shape)
+
+
+def ones_like(
+    x: Array,
+    /,
+    dtype: Any = None,
+    *,
+    device: Device | str | None = None,
+    shape: int | Sequence[int] | None = None,
+) -> Array:
+    """Ones, with the shape, dtype and device of `x` unless others are given."""
+    return full_like(x, 1, dtype, device=device, shape=shape)
+
+
+def empty_like(
+    x: Array,
+    /,
+    dtype: Any = None,
+    *,
+    device: Device | str | None = None,
+    shape: int | Sequence[int] | None = None,
+) -> Array:
+    """An array to be written, with the shape, dtype and device of `x` unless others are given."""
+    return full_like(x, 0, dtype, device=device, shape=shape)

@@ -1,63 +1,188 @@
-"""`x[key]` and `x[key] = value`."""
+"""`x[key]` and `x[key] = value`, by NumPy's rules."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._array import Array
-from .._core.view import View
-from . import writing
-from .arguments import as_int
-from .recording import copy_of, with_view
+from .._core.dtypes import HostArray
+from .._core.view import Shape, View, merge_axes
+from . import creation, indexed, manipulation, mapping, searching, writing
+from .recording import copy_of, device_of, with_view
+
+_BASIC = frozenset([int, slice, type(None), type(Ellipsis)])
+
+
+class _Pick(NamedTuple):
+    """An integer array or a mask in a key."""
+
+    values: Array | HostArray
+    #: Its first axis in the indexed array.
+    axis: int
+    #: Its axes in the view that the rest of the key gives. A mask's are merged where they can be.
+    view_axes: range
+
+    @property
+    def is_mask(self) -> bool:
+        return self.values.dtype.kind == "b"
+
+
+class _Parsed(NamedTuple):
+    #: What the integers, slices and new axes give, with every axis that an array indexes left whole.
+    part: Array
+    picks: list[_Pick]
+    #: Where the axes of the index arrays go, among the others.
+    place: int
 
 
 def get_item(x: Array, key: Any) -> Array:
     key = key if isinstance(key, tuple) else (key,)
-    part = with_view(x, _basic_view(x._view, key))
+    parsed = _parse(x, key, "indexing")
+    if parsed.picks:
+        return indexed.read(_selection(parsed, "indexing"))
     # A full integer index is a snapshot, as NumPy's scalars are, so that `x[0], x[1] = x[1], x[0]` swaps.
-    return part if part.ndim or any(item is Ellipsis for item in key) else copy_of(part)
+    is_view = parsed.part.ndim or any(item is Ellipsis for item in key)
+    return parsed.part if is_view else copy_of(parsed.part)
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:
-    key = key if isinstance(key, tuple) else (key,)
-    writing.require_writable(x, "assignment")
-    writing.assign(with_view(x, _basic_view(x._view, key)), value, "assignment")
+    op = "assignment"
+    writing.require_writable(x, op)
+    parsed = _parse(x, key if isinstance(key, tuple) else (key,), op)
+    if not parsed.picks:
+        writing.assign(parsed.part, value, op)
+        return
+    value = writing.as_value_for(x, value, op)
+    if _is_masked_fill(parsed, value):
+        _fill_where(parsed, value, op)
+    else:
+        indexed.write(_selection(parsed, op), value, is_unique=all(pick.is_mask for pick in parsed.picks))
 
 
-def _basic_view(view: View, key: tuple[Any, ...]) -> View:
-    ellipses = sum(item is Ellipsis for item in key)
-    named = len(key) - ellipses - sum(item is None for item in key)
+def _parse(x: Array, key: tuple[Any, ...], op: str) -> _Parsed:
+    is_basic = _BASIC.issuperset(map(type, key))
+    if not is_basic:
+        key = tuple(_normalised(item, x, op) for item in key)
+    view = x._view
+    ellipses = sum([item is Ellipsis for item in key])
+    named = len(key) - ellipses - key.count(None) if is_basic else sum(map(_axes_taken, key))
     if ellipses > 1:
         raise IndexError("an index can have only one ellipsis")
     if named > len(view.shape):
         raise IndexError(f"{named} indices are too many for an array of shape {view.shape}")
-    shape, strides, offset, axis = [], [], view.offset, 0
+    shape: list[int] = []
+    strides: list[int] = []
+    picks, offset, axis = [], view.offset, 0
     for item in key if ellipses else (*key, Ellipsis):
-        if item is None:
-            shape.append(1)
-            strides.append(0)
-        elif item is Ellipsis:
-            end = axis + len(view.shape) - named
-            shape += view.shape[axis:end]
-            strides += view.strides[axis:end]
-            axis = end
-        elif isinstance(item, slice):
+        if type(item) is int:
+            if not -view.shape[axis] <= item < view.shape[axis]:
+                raise IndexError(
+                    f"index {item} is out of bounds for axis {axis} with size {view.shape[axis]}"
+                )
+            offset += view.strides[axis] * (item % view.shape[axis])
+            axis += 1
+        elif type(item) is slice:
             taken = range(*item.indices(view.shape[axis]))
             shape.append(len(taken))
             strides.append(view.strides[axis] * taken.step)
             offset += view.strides[axis] * taken.start
             axis += 1
+        elif item is None:
+            shape.append(1)
+            strides.append(0)
         else:
-            offset += view.strides[axis] * _position(item, axis, view.shape[axis])
-            axis += 1
-    return View(tuple(shape), tuple(strides), offset)
+            end = axis + (len(view.shape) - named if item is Ellipsis else _axes_taken(item))
+            sizes, steps = view.shape[axis:end], view.strides[axis:end]
+            if item is not Ellipsis:
+                if item.dtype.kind == "b":
+                    item, sizes, steps = _merged_mask(item, sizes, steps, axis)
+                picks.append(_Pick(item, axis, range(len(shape), len(shape) + len(sizes))))
+            shape += sizes
+            strides += steps
+            axis = end
+    part = x._with_view(View(tuple(shape), tuple(strides), offset))
+    return _Parsed(part, picks, picks[0].view_axes.start if picks and _are_adjacent(key) else 0)
 
 
-def _position(item: Any, axis: int, size: int) -> int:
-    try:
-        position = as_int(item, "index", "indexing")
-    except TypeError:
-        raise IndexError(f"an index must be an integer, a slice, None or an ellipsis, got {item!r}") from None
-    if not -size <= position < size:
-        raise IndexError(f"index {position} is out of bounds for axis {axis} with size {size}")
-    return position % size
+def _normalised(item: Any, x: Array, op: str) -> Any:
+    """A basic index, or an array of integers or booleans."""
+    if type(item) in _BASIC:
+        return item
+    if isinstance(item, Array):
+        device_of(op, x, item)
+        values: Array | HostArray = item
+    elif (
+        hasattr(item, "__index__") and not hasattr(item, "__len__") and not isinstance(item, bool | np.bool_)
+    ):
+        return int(item.__index__())
+    else:
+        values = creation.host_indices(item, op)
+    if values.dtype.kind not in "biu":
+        got = f"an array of {values.dtype}" if values.ndim else repr(item)
+        raise IndexError(
+            f"an index must be an integer, a slice, None, an ellipsis, or an array of integers or booleans, "
+            f"got {got}"
+        )
+    return values
+
+
+def _axes_taken(item: Any) -> int:
+    if item is None or item is Ellipsis:
+        return 0
+    return int(item.ndim) if type(item) not in _BASIC and item.dtype.kind == "b" else 1
+
+
+def _are_adjacent(key: tuple[Any, ...]) -> bool:
+    """Whether nothing parts the arrays of a key. Beside an array, an integer counts as one."""
+    places = [at for at, item in enumerate(key) if type(item) is int or type(item) not in _BASIC]
+    return places[-1] - places[0] < len(places)
+
+
+def _merged_mask(mask: Any, shape: Shape, strides: Shape, axis: int) -> tuple[Any, Shape, Shape]:
+    """The mask and the axes that it indexes, in as few axes as the strides allow, and at least one."""
+    for number, (got, wanted) in enumerate(zip(mask.shape, shape), axis):
+        if got not in (wanted, 0):
+            raise IndexError(f"a mask of shape {mask.shape} does not match axis {number} with size {wanted}")
+    if not mask.size:
+        return np.zeros(0, bool), (0,), (0,)
+    shape, (strides,) = merge_axes(shape, [strides])
+    return mask.reshape(shape or (1,)), shape or (1,), strides or (0,)
+
+
+def _selection(parsed: _Parsed, op: str) -> indexed.Selection:
+    part, indices = parsed.part, {}
+    for pick in parsed.picks:
+        is_device_mask = pick.is_mask and isinstance(pick.values, Array)
+        arrays: Any = (pick.values,)
+        if pick.is_mask:
+            arrays = searching.nonzero(arrays[0]) if is_device_mask else np.nonzero(arrays[0])
+        for axis, array in zip(pick.view_axes, arrays):
+            index = indexed.as_index(array, part, pick.axis, part.shape[axis], op)
+            indices[axis] = index._replace(is_trusted=True) if is_device_mask else index
+    return indexed.select(part, indices, parsed.place, op)
+
+
+def _selected_ndim(parsed: _Parsed) -> int:
+    """The number of axes of what one mask selects."""
+    return parsed.part.ndim - len(parsed.picks[0].view_axes) + 1
+
+
+def _is_masked_fill(parsed: _Parsed, value: Array) -> bool:
+    """Whether one mask on the device gives all its places the same value, so that none need be found."""
+    pick, *others = parsed.picks
+    if others or not pick.is_mask or not isinstance(pick.values, Array):
+        return False
+    axis = parsed.place - _selected_ndim(parsed) + value.ndim
+    return axis < 0 or value.shape[axis] == 1
+
+
+def _fill_where(parsed: _Parsed, value: Array, op: str) -> None:
+    part, (pick,), place = parsed
+    first, end = pick.view_axes.start, pick.view_axes.stop
+    kept = part.shape[:first] + part.shape[end:]
+    view = writing.fitted(value, (*kept[:place], 1, *kept[place:]), op)._view
+    value = with_view(value, view.split(kept[:first] + (1,) * (end - first) + kept[first:]))
+    mask = manipulation.reshape(pick.values, pick.values.shape + (1,) * (part.ndim - end))  # type: ignore[arg-type]
+    writing.assign(part, mapping.apply(mapping.WHERE, mask, value, part), op)

@@ -1,3 +1,223 @@
 """Functions that join, split and repeat arrays."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from .._array import Array
+from .._core import dtypes
+from .._core.storage import storage_for_moved
+from .._core.view import MEMO_SIZE, View, dense, merge_axes
+from .._engine.selection import resolve_device
+from .._graph.indexed import Join
+from .._graph.nodes import call_of
+from . import creation, cumulative, indexed, manipulation, mapping, reductions, searching, writing
+from .arguments import as_axis, as_ints, as_shape
+from .exchange import from_dlpack, from_pickle
+from .grids import eye, meshgrid, tril, triu
+from .ranges import arange, linspace
+from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
+
+__all__ = [
+    "arange",
+    "concat",
+    "concatenate",
+    "eye",
+    "from_dlpack",
+    "from_pickle",
+    "linspace",
+    "meshgrid",
+    "repeat",
+    "roll",
+    "stack",
+    "tile",
+    "tril",
+    "triu",
+    "unstack",
+]
+
+#: Smaller arrays share dispatches. A larger one gets its own, which is wide and fuses what computes it.
+_MAX_JOINED_SIZE = 2**16
+
+
+def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
+    """The arrays one after another along `axis`, or with None flattened. Their dtypes promote.
+
+    >>> gt.concat([gt.asarray([1, 2]), gt.asarray([3])]).tolist()
+    [1, 2, 3]
+    """
+    parts = _promoted(arrays, "concat")
+    if axis is None:
+        parts, axis = [manipulation.reshape(part, -1) for part in parts], 0
+    first = parts[0].shape
+    axis = as_axis(axis, len(first), "concat")
+    for number, shape in enumerate(part.shape for part in parts):
+        if len(shape) != len(first) or (shape[:axis], shape[axis + 1 :]) != (first[:axis], first[axis + 1 :]):
+            raise ValueError(
+                f"concat: shapes may differ only along axis {axis}, but array 0 has {first} "
+                f"and array {number} has {shape}"
+            )
+    return _joined(parts, axis)
+
+
+concatenate = concat
+
+
+def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
+    """Arrays of one shape, side by side along a new axis. Their dtypes promote."""
+    parts = _promoted(arrays, "stack")
+    first = parts[0].shape
+    axis = as_axis(axis, len(first) + 1, "stack")
+    for number, part in enumerate(parts):
+        if part.shape != first:
+            raise ValueError(
+                f"stack: shapes must be equal, but array 0 has {first} and array {number} has {part.shape}"
+            )
+    shape = (*first[:axis], 1, *first[axis:])
+    return _joined([with_view(part, part._view.split(shape)) for part in parts], axis)
+
+
+def _promoted(arrays: Iterable[Any], op: str) -> list[Array]:
+    given = list(arrays)
+    if not given:
+        raise ValueError(f"{op}: takes at least one array")
+    device = resolve_device(device_of(op, *given))
+    parts = [creation.as_array(part, device, op) for part in given]
+    dtype = dtypes.promote(*{part.dtype for part in parts}, has_float64=device.has_float64)
+    return [
+        part if part.dtype == dtype else copy_of(mapping.to_float(part, dtype, op), dtype) for part in parts
+    ]
+
+
+def _joined(parts: Sequence[Array], axis: int) -> Array:
+    """The parts have one dtype and device, and shapes that fit."""
+    first = parts[0]
+    device, dtype = first._device, first.dtype
+    whole = dense((*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :]))
+    parts = [part for part in parts if part.size]
+    if len(parts) < 2:
+        return copy_of(parts[0]) if parts else filled(device, whole.shape, 0, dtype)
+    storage = storage_for_moved(dtype, *{storage_of_array(part) for part in parts})
+    small, large, start = [], [], 0
+    for part in parts:
+        place, rows = _place_of(part._view, whole, axis, start)
+        start += part.shape[axis]
+        if rows:
+            small.append((part._cell, rows[0], rows[1]))
+        else:
+            large.append((part, place))
+    op = Join((whole.size,), storage, tuple(place for _, _, place in small))
+    call = call_of(op, tuple(view for _, view, _ in small))
+    result = Array(device, device.run(call, [cell for cell, _, _ in small]), whole)
+    for part, place in large:
+        writing.overwrite(with_view(result, place), part)
+    return result
+
+
+@lru_cache(MEMO_SIZE)
+def _place_of(part: View, whole: View, axis: int, start: int) -> tuple[View, tuple[View, ...]]:
+    """Where a part goes. If `Join` can take it, also the part and that place as rows and columns."""
+    place = whole.narrow(axis, start, part.shape[axis])
+    shape, strides = merge_axes(part.shape, [part.strides, place.strides])
+    if len(shape) > 2 or part.size > _MAX_JOINED_SIZE:
+        return place, ()
+    return place, tuple(
+        View((1, 1, *shape)[-2:], (0, 0, *steps)[-2:], view.offset)
+        for steps, view in zip(strides, (part, place))
+    )
+
+
+def unstack(x: Array, /, axis: int = 0) -> tuple[Array, ...]:
+    """The slices of `x` along `axis`, as iterating over that axis gives them."""
+    x = creation.as_array(x, None, "unstack")
+    return tuple(manipulation.moveaxis(x, as_axis(axis, x.ndim, "unstack"), 0))
+
+
+def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | None = None) -> Array:
+    """Move elements along axes, or with None along the flattened array. What leaves one end enters the other.
+
+    >>> gt.roll(gt.arange(4), 1).tolist()
+    [3, 0, 1, 2]
+    """
+    x = creation.as_array(x, None, "roll")
+    if axis is None:
+        return manipulation.reshape(roll(manipulation.reshape(x, -1), shift, 0), x.shape)
+    shifts, axes = as_ints(shift, "shift", "roll"), as_ints(axis, "axis", "roll")
+    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+        raise ValueError(f"roll: takes one shift, or one for each axis, got shift={shift} and axis={axis}")
+    if len(shifts) != len(axes):
+        shifts, axes = shifts * len(axes), axes * len(shifts)
+    totals = [0] * x.ndim
+    for amount, number in zip(shifts, axes):
+        totals[as_axis(number, x.ndim, "roll")] += amount
+    rolled = x
+    for number, (total, n) in enumerate(zip(totals, x.shape)):
+        if x.size and total % n:
+            view, cut = rolled._view, -total % n
+            ends = (view.narrow(number, cut, n - cut), view.narrow(number, 0, cut))
+            rolled = _joined([with_view(rolled, end) for end in ends], number)
+    return copy_of(x) if rolled is x else rolled
+
+
+def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
+    """Whole copies of `x`, so many along each axis. The shorter of the two shapes gets leading ones."""
+    x = creation.as_array(x, None, "tile")
+    counts = as_shape(repetitions, "tile")
+    ndim = max(x.ndim, len(counts))
+    view = x._view.broadcast_to((1,) * (ndim - x.ndim) + x.shape)
+    counts = (1,) * (ndim - len(counts)) + counts
+    axes = [((count, 0), (n, stride)) for count, n, stride in zip(counts, view.shape, view.strides)]
+    return _unrolled(x, axes)
+
+
+def _unrolled(x: Array, axes: Sequence[Sequence[tuple[int, int]]]) -> Array:
+    """A new array, each axis of which runs through `x` by several sizes and strides, outermost first."""
+    shape = tuple(prod(n for n, _ in parts) for parts in axes)
+    steps = [(n, stride) for parts in axes for n, stride in parts if n != 1] if prod(shape) else [(0, 0)]
+    view = View(tuple(n for n, _ in steps), tuple(stride for _, stride in steps), x._view.offset)
+    return with_view(copy_of(with_view(x, view)), dense(shape))
+
+
+def repeat(x: Array, repeats: Any, /, axis: int | None = None) -> Array:
+    """Each slice along `axis`, or with None each element, as often as `repeats` says: one count, or one each.
+
+    Counts that are on the device decide the shape, so their total is read back.
+
+    >>> gt.repeat(gt.asarray([7, 8, 9]), gt.asarray([2, 0, 1])).tolist()
+    [7, 7, 9]
+    """
+    x = creation.as_array(x, device_of("repeat", x, repeats), "repeat")
+    x, axis = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, "repeat"))
+    counts: Any = repeats if isinstance(repeats, Array) else creation.host_indices(repeats, "repeat")
+    if counts.dtype.kind not in "biu":
+        raise TypeError(f"repeat: repeats takes integers, got {counts.dtype}")
+    if counts.shape not in ((), (1,), (x.shape[axis],)):
+        raise ValueError(
+            f"repeat: takes one count, or one for each of {x.shape[axis]} slices, got shape {counts.shape}"
+        )
+    total = _total_of(counts)
+    if counts.size == 1 or not x.size:
+        axes = [[pair] for pair in zip(x.shape, x._view.strides)]
+        axes[axis] = [*axes[axis], (total, 0)] if counts.size == 1 else [(total, 0)]
+        return _unrolled(x, axes)
+    ends = cumulative.cumulative_sum(creation.as_array(counts, x._device, "repeat"), dtype=dtypes.uint32)
+    sources = searching.searchsorted(ends, positions(x._device, (total,), dtypes.uint32), side="right")
+    return indexed.gather(x, sources, axis)
+
+
+def _total_of(counts: Any) -> int:
+    """One readback gives both the total and whether every count is in range."""
+    is_valid = (counts >= 0) & (counts.astype(dtypes.uint64) < 2**31)
+    if isinstance(counts, Array):
+        added = reductions.sum(counts, dtype=dtypes.int64)
+        total = int(mapping.apply(mapping.WHERE, reductions.all(is_valid), added, -1))
+    else:
+        total = int(np.sum(counts, dtype=dtypes.int64)) if np.all(is_valid) else -1
+    if total < 0:
+        raise ValueError("repeat: every count must be at least 0 and less than 2**31")
+    return total

@@ -7,20 +7,31 @@ from math import prod
 
 from .._array import Array
 from .._core.view import Shape, dense, reshaped
-from .arguments import as_axes, as_ints, as_shape
-from .creation import as_array
-from .recording import copy_of, with_view
+from . import arguments, creation
+from .arguments import as_axes, as_axis, as_ints, as_shape
+from .recording import copy_of, device_of, with_view
 
-__all__ = ["broadcast_to", "permute_dims", "reshape"]
+__all__ = [
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "expand_dims",
+    "flip",
+    "moveaxis",
+    "permute_dims",
+    "reshape",
+    "squeeze",
+    "swapaxes",
+]
 
 
 def reshape(x: Array, /, shape: int | Sequence[int], *, copy: bool | None = None) -> Array:
     """The same elements in row-major order, in a new shape, of which one size may be -1."""
-    x = as_array(x, None, "reshape")
+    x = creation.as_array(x, None, "reshape")
     sizes = _filled_in(as_ints(shape, "shape", "reshape"), x)
     view = None if copy else reshaped(x._view, sizes)
     if view is not None:
-        return with_view(x, view)
+        return x._with_view(view)
     if copy is False:
         raise ValueError(f"reshape: copy=False, but this view of shape {x.shape} cannot be seen as {sizes}")
     return with_view(copy_of(x), dense(sizes))
@@ -36,18 +47,80 @@ def _filled_in(shape: Shape, x: Array) -> Shape:
     return sizes
 
 
-def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
-    """A view whose axis `i` is axis `axes[i]` of `x`."""
-    x = as_array(x, None, "permute_dims")
+def expand_dims(x: Array, /, axis: int | Sequence[int] = 0) -> Array:
+    """A view with new axes of size 1. `axis` says where they are in the result."""
+    x = creation.as_array(x, None, "expand_dims")
+    ndim = x.ndim + len(as_ints(axis, "axis", "expand_dims"))
+    new, sizes = as_axes(axis, ndim, "expand_dims"), iter(x.shape)
+    return x._with_view(x._view.split(tuple(1 if number in new else next(sizes) for number in range(ndim))))
+
+
+def squeeze(x: Array, /, axis: int | Sequence[int] | None = None) -> Array:
+    """A view without the given axes of size 1, or with None without any of that size."""
+    x = creation.as_array(x, None, "squeeze")
+    axes = as_axes(axis, x.ndim, "squeeze")
+    if axis is not None and any(x.shape[number] != 1 for number in axes):
+        raise ValueError(f"squeeze: can drop only axes of size 1, got axis={axis} for shape {x.shape}")
+    return x._with_view(
+        x._view.split(tuple(n for number, n in enumerate(x.shape) if n != 1 or number not in axes))
+    )
+
+
+def permute_dims(x: Array, /, axes: Sequence[int] | None = None) -> Array:
+    """A view whose axis `i` is axis `axes[i]` of `x`. None reverses the axes."""
+    x = creation.as_array(x, None, "permute_dims")
     order = as_axes(axes, x.ndim, "permute_dims") if axes is not None else tuple(reversed(range(x.ndim)))
     if len(order) != x.ndim:
         raise ValueError(f"permute_dims: axes must name each of the {x.ndim} axes once, got {axes}")
-    return with_view(x, x._view.permute(order))
+    return x._with_view(x._view.permute(order))
+
+
+def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[int], /) -> Array:
+    """A view with the axes `source` at `destination`, and the others in their order."""
+    x = creation.as_array(x, None, "moveaxis")
+    old, new = as_axes(source, x.ndim, "moveaxis"), as_axes(destination, x.ndim, "moveaxis")
+    if len(old) != len(new):
+        raise ValueError(f"moveaxis: takes as many destinations as sources, got {destination} for {source}")
+    moved, others = dict(zip(new, old)), (axis for axis in range(x.ndim) if axis not in old)
+    return permute_dims(x, [moved[axis] if axis in moved else next(others) for axis in range(x.ndim)])
+
+
+def swapaxes(x: Array, axis1: int, axis2: int, /) -> Array:
+    """A view with two axes exchanged."""
+    x = creation.as_array(x, None, "swapaxes")
+    one, other = as_axis(axis1, x.ndim, "swapaxes"), as_axis(axis2, x.ndim, "swapaxes")
+    return permute_dims(x, [{one: other, other: one}.get(axis, axis) for axis in range(x.ndim)])
+
+
+def flip(x: Array, /, axis: int | Sequence[int] | None = None) -> Array:
+    """A view that runs backwards along the given axes, or with None along all."""
+    x = creation.as_array(x, None, "flip")
+    view = x._view
+    for number in as_axes(axis, x.ndim, "flip"):
+        view = view.narrow(number, x.shape[number] - 1, x.shape[number], -1)
+    return x._with_view(view)
+
+
+def broadcast_shapes(*shapes: int | Sequence[int]) -> Shape:
+    """The shape that arrays of these shapes broadcast to."""
+    return arguments.broadcast_shapes(
+        "broadcast_shapes", *(as_shape(shape, "broadcast_shapes") for shape in shapes)
+    )
 
 
 def broadcast_to(x: Array, /, shape: int | Sequence[int]) -> Array:
-    """A view that repeats `x` to fill `shape`. It cannot be written."""
-    return stretched(as_array(x, None, "broadcast_to"), as_shape(shape, "broadcast_to"), "broadcast_to")
+    """A view that repeats `x` to fill `shape`. Neither it nor a view of it can be written."""
+    x = stretched(creation.as_array(x, None, "broadcast_to"), as_shape(shape, "broadcast_to"), "broadcast_to")
+    return Array(x._device, x._cell, x._view, is_read_only=True)
+
+
+def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
+    """The arrays in one shape. Those that had another are views that cannot be written."""
+    op = "broadcast_arrays"
+    device = device_of(op, *arrays)
+    operands = [creation.as_array(x, device, op) for x in arrays]
+    shape = arguments.broadcast_shapes(op, *(x.shape for x in operands))
+    return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in operands)
 
 
 def stretched(x: Array, shape: Shape, op: str) -> Array:

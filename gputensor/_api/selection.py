@@ -5,18 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from .._array import Array
-from . import indexed
+from . import creation, indexed, manipulation
 from .arguments import as_axis
-from .creation import as_array
-from .manipulation import reshape
 from .recording import device_of
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
 
 
 def _operands(x: Any, indices: Any, axis: int | None, op: str) -> tuple[Array, indexed.Index]:
-    x = as_array(x, device_of(op, x, indices), op)
-    x, number = (reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
+    x = creation.as_array(x, device_of(op, x, indices), op)
+    x, number = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
     return x, indexed.as_index(indices, x, number, x.shape[number], op)
 
 

@@ -26,6 +26,10 @@ def update(target: Array, result: Array) -> Array:
         raise TypeError(
             f"an in-place result of dtype {result.dtype} cannot be kept in an array of {target.dtype}"
         )
+    if result.shape != target.shape:
+        raise ValueError(
+            f"an in-place result of shape {result.shape} cannot be kept in an array of shape {target.shape}"
+        )
     assign(target, result, "in-place operator")
     return target
 
@@ -42,15 +46,16 @@ def assign(target: Array, value: Any, op: str) -> None:
         guards = guards_of(target, value)
         if guards:
             value = mapping.apply(mapping.WHERE, all_passed(target, guards), value, target)
-        _write(target, value)
+        overwrite(target, value)
         if guards or old.skipped_writes:
             skip_on_fault(target, guards + old.skipped_writes)
 
 
 def require_writable(target: Array, op: str) -> None:
-    if not target._view.is_contiguous and target._view.repeats_elements:
+    if target._is_read_only or (not target._view.is_contiguous and target._view.repeats_elements):
         raise ValueError(
-            f"{op}: the target is a broadcast view, whose elements share memory; write to a copy of it"
+            f"{op}: the target is read-only, as a broadcast view, x.imag and a complex x.real are; "
+            "write to a copy of it"
         )
 
 
@@ -60,6 +65,8 @@ def as_value_for(target: Array, value: Any, op: str) -> Array:
     if isinstance(value, Array):
         device_of(op, target, value)
         return value if value.dtype == target.dtype else creation.cast(value, target.dtype)
+    if isinstance(value, np.number | np.bool_) and value.dtype != target.dtype:
+        value = value.item()  # So that one which does not fit raises, rather than wraps.
     if isinstance(value, bool | int | float | complex | np.number | np.bool_):
         return filled(device, (), value, target.dtype)
     return creation.as_array(value, device, op, target.dtype)
@@ -112,7 +119,8 @@ def widen_for(target: Array, value: Array) -> None:
         target._device.run(call_of(Map(whole.shape, storage, "copy", (dtype,)), (whole,)), (cell,), into=cell)
 
 
-def _write(target: Array, value: Array) -> None:
+def overwrite(target: Array, value: Array) -> None:
+    """Write a value of the target's shape and dtype. If a check voids the value, it voids the target."""
     device, cell = target._device, target._cell
     if target._view.covers(cell.node.size):
         # Nothing of the old value is left, so the cell just takes a new one.

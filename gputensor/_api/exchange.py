@@ -1,0 +1,42 @@
+"""Arrays from other libraries and other processes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._array import Array
+from .._core import dtypes
+from .._core.dtypes import HostArray
+from .._engine.device import Device
+from .._engine.selection import device_names, resolve_device
+from . import creation
+
+
+def from_dlpack(x: Any, /, *, device: Device | str | None = None, copy: bool | None = None) -> Array:
+    """An array with the values of another library's. With no `device`, data from the host goes to "cpu"."""
+    if isinstance(x, Array):
+        return creation.asarray(x, device=device, copy=copy)
+    if copy is False:
+        raise ValueError("from_dlpack: copy=False, but putting data on a device takes a copy")
+    return creation.as_array(np.from_dlpack(x, device="cpu"), resolve_device(device or "cpu"), "from_dlpack")
+
+
+def from_pickle(values: HostArray, device: str | None, /) -> Array:
+    """What `pickle` calls to restore an array.
+
+    The array goes to the device named if this machine has it, else to the default one, and to "cpu" if that
+    lacks its dtype. One that was on the default device names none.
+    """
+    is_present = device is None or device == "cpu" or device in device_names()
+    target = resolve_device(device if is_present else None)
+    lacks_dtype = values.dtype in dtypes.SINGLE_OF_DOUBLE and not target.has_float64
+    return creation.asarray(values, device="cpu" if lacks_dtype else target)
+
+
+from_pickle.__module__ = "gputensor"  # Pickles outlive the layout of the package.
+
+
+def reduced(x: Array) -> tuple[object, ...]:
+    return from_pickle, (x.numpy(), None if x._device is resolve_device(None) else x._device.name)

@@ -1,0 +1,71 @@
+"""Arrays made from the coordinates of their elements."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from .._array import Array
+from .._core import dtypes
+from .._core.view import Shape
+from .._engine.device import Device
+from .._engine.selection import resolve_device
+from . import creation, manipulation, mapping
+from .arguments import as_device_dtype, as_int, as_shape
+from .recording import copy_of, device_of, filled, positions
+
+
+def _diagonals(device: Device, shape: Shape, k: Any, op: str) -> tuple[Array, int]:
+    """The number of each element's diagonal, and `k` brought near enough to compare with that."""
+    rows, columns = shape
+    numbers = positions(device, (columns,), dtypes.int32) - positions(device, (rows, 1), dtypes.int32)
+    return numbers, min(max(as_int(k, "k", op), -rows), columns)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    k: int = 0,
+    dtype: Any = None,
+    *,
+    device: Device | str | None = None,
+) -> Array:
+    """Ones on the diagonal `k` places above the main one, and zeros elsewhere. float32 by default."""
+    target = resolve_device(device)
+    numbers, k = _diagonals(target, as_shape((n_rows, n_rows if n_cols is None else n_cols), "eye"), k, "eye")
+    return copy_of(numbers == k, as_device_dtype(float if dtype is None else dtype, target, "eye"))
+
+
+def _triangle(x: Array, k: int, is_lower: bool, op: str) -> Array:
+    x = creation.as_array(x, None, op)
+    if x.ndim < 2:
+        raise ValueError(f"{op}: takes a matrix or a stack of matrices, got shape {x.shape}")
+    numbers, k = _diagonals(x._device, x.shape[-2:], k, op)
+    return mapping.apply(
+        mapping.WHERE, numbers <= k if is_lower else numbers >= k, x, filled(x._device, (), 0, x.dtype)
+    )
+
+
+def tril(x: Array, /, k: int = 0) -> Array:
+    """Each matrix of `x`, with zeros above the diagonal that is `k` places above the main one."""
+    return _triangle(x, k, True, "tril")
+
+
+def triu(x: Array, /, k: int = 0) -> Array:
+    """Each matrix of `x`, with zeros below the diagonal that is `k` places above the main one."""
+    return _triangle(x, k, False, "triu")
+
+
+def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """For each vector, its values over the grid of them all. "xy" swaps the first two axes of the grid."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f'meshgrid: indexing must be "xy" or "ij", got {indexing!r}')
+    device = device_of("meshgrid", *arrays)
+    axes = list(range(len(arrays)))
+    if indexing == "xy":
+        axes[:2] = axes[:2][::-1]
+    vectors = [
+        manipulation.reshape(x, [x.size if axis == own else 1 for axis in range(len(axes))])
+        for x, own in zip((creation.as_array(x, device, "meshgrid") for x in arrays), axes)
+    ]
+    return tuple(map(copy_of, manipulation.broadcast_arrays(*vectors)))

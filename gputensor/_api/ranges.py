@@ -1,0 +1,176 @@
+"""Evenly spaced values. They are computed where they are read, from each element's position."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from .._array import Array
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._engine.device import Device
+from .._engine.selection import resolve_device
+from . import elementwise, mapping
+from .arguments import as_device_dtype, as_int
+from .recording import copy_of, filled, positions
+
+#: In fixed point, the largest value of a range has this many bits.
+_FIXED_BITS = 62
+#: The greatest power of two that a float32 holds, and whose inverse it holds.
+_MAX_EXPONENT = 126
+
+
+def _number(value: Any, name: str, op: str) -> Any:
+    number = value.item() if getattr(value, "shape", None) == () else value
+    if not isinstance(number, int | float | complex):
+        raise TypeError(f"{op}: {name} takes a number, got {value!r}")
+    return number
+
+
+def arange(
+    start: int | float,
+    /,
+    stop: int | float | None = None,
+    step: int | float = 1,
+    dtype: Any = None,
+    *,
+    device: Device | str | None = None,
+) -> Array:
+    """The values `start + i * step` before `stop`. With no `stop`, those from 0 to before `start`.
+
+    >>> gt.arange(1, 2, 0.25).tolist()
+    [1.0, 1.25, 1.5, 1.75]
+    """
+    target = resolve_device(device)
+    bounds = (0, start, step) if stop is None else (start, stop, step)
+    start, stop, step = bounds = tuple(_number(bound, "each bound", "arange") for bound in bounds)
+    is_whole = all(isinstance(bound, int) for bound in bounds)
+    if step == 0 or not (is_whole or all(not isinstance(b, complex) and math.isfinite(b) for b in bounds)):
+        raise ValueError(
+            f"arange: start, stop and step must be real and finite, and step not 0, got {bounds}"
+        )
+    wanted = as_device_dtype((int if is_whole else float) if dtype is None else dtype, target, "arange")
+    count = max(0, _count(start, stop, step))
+    if not count:
+        return filled(target, (0,), 0, wanted)
+    if wanted.kind in "iu" and not is_whole:
+        start, step, is_whole = int(start), int(start + step) - int(start), True  # As NumPy does.
+    last = start + (count - 1) * step
+    if wanted.kind in "iu":
+        # As in NumPy, values may run out of a dtype that was asked for, and then wrap.
+        for value in (start, last) if dtype is None else (start,):
+            if not np.iinfo(wanted).min <= value <= np.iinfo(wanted).max:
+                raise OverflowError(f"arange: {value} does not fit {wanted}; pass a dtype that holds it")
+    elif not is_whole or max(abs(start), abs(last)) >= 2**63:
+        return _line(target, count, float(start), float(step), {}, wanted)
+    return _whole_line(target, count, int(start), int(step), wanted)
+
+
+def _count(start: Any, stop: Any, step: Any) -> int:
+    if not all(isinstance(bound, int) for bound in (start, stop, step)):
+        steps: float = (stop - start) / step
+        if math.isfinite(steps) and steps:
+            return math.ceil(steps)  # Rounded as in NumPy, so that the lengths agree.
+    return math.ceil((Fraction(stop) - Fraction(start)) / Fraction(step))
+
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int = 50,
+    endpoint: bool = True,
+    *,
+    dtype: Any = None,
+    device: Device | str | None = None,
+) -> Array:
+    """`num` evenly spaced values from `start` to `stop`, or without `endpoint` to one step before it.
+
+    >>> gt.linspace(0, 1, 5).tolist()
+    [0.0, 0.25, 0.5, 0.75, 1.0]
+    """
+    op, target = "linspace", resolve_device(device)
+    start, stop, num = _number(start, "start", op), _number(stop, "stop", op), as_int(num, "num", op)
+    if num < 0:
+        raise ValueError(f"linspace: num cannot be negative, got {num}")
+    is_complex = isinstance(start, complex) or isinstance(stop, complex)
+    wanted = as_device_dtype((complex if is_complex else float) if dtype is None else dtype, target, op)
+    if is_complex and wanted.kind != "c":
+        raise TypeError(f"linspace: complex bounds need a complex dtype, got {wanted}")
+    steps = max(1, num - bool(endpoint))
+
+    def line(first: float, last: float, dtype: DType) -> Array:
+        if math.isfinite(last - first) or not math.isfinite(last / 2 - first / 2):
+            values = _line(target, steps + 1, first, (last - first) / steps, {steps: last}, dtype)
+        else:
+            values = line(first / 2, last / 2, dtype) * 2  # The distance overflows.
+        return values[:num]
+
+    if not is_complex:
+        return copy_of(line(float(start.real), float(stop.real), wanted))
+    part = np.finfo(wanted).dtype
+    return elementwise.make_complex(
+        line(float(start.real), float(stop.real), part), line(float(start.imag), float(stop.imag), part)
+    )
+
+
+def _whole_line(device: Device, count: int, start: int, step: int, dtype: DType) -> Array:
+    """Exact, in one word if the values fit one. Arithmetic wraps, so only they have to fit."""
+    lowest, highest = sorted((start, start + (count - 1) * step))
+    exact = dtypes.uint32 if lowest >= 0 and highest < 2**32 else dtypes.int64
+    values = positions(device, (count,), exact)
+    start, step = np.array([start % 2**64, step % 2**64], dtypes.uint64).astype(exact).tolist()
+    values = values if step == 1 else values * step
+    values = values + start if start else values
+    return values if dtype == exact else copy_of(values, dtype)
+
+
+def _line(
+    device: Device, count: int, start: float, step: float, pinned: dict[int, float], dtype: DType
+) -> Array:
+    """`start + i * step`, rounded once from a higher precision, and down if `dtype` is an integer.
+
+    The elements at the positions in `pinned` have the values given there.
+    """
+    is_integer = dtype.kind in "iu"
+    if device.has_float64 or not math.isfinite(start + (count - 1) * step):
+        values = positions(device, (count,), dtypes.float64 if device.has_float64 else dtypes.float32)
+        values = values * step + start
+        values = elementwise.floor(values) if is_integer else values
+    else:
+        # Counted from the element nearest zero, the error of each element is small beside its value.
+        nearest = round(min(max(-start / step, 0), count - 1)) if step else 0
+        pinned = {nearest: start + nearest * step, **pinned}
+        values = _fixed_line(device, count, nearest, start + nearest * step, step, is_integer)
+    values = copy_of(values, dtype)
+    for position, value in {**pinned, 0: start}.items():
+        with np.errstate(all="ignore"):
+            exact = filled(
+                device, (), np.array(np.floor(value) if is_integer else value).astype(dtype), dtype
+            )
+        values = mapping.apply(
+            mapping.WHERE, positions(device, (count,), dtypes.uint32) == position, exact, values
+        )
+    return values
+
+
+def _fixed_line(
+    device: Device, count: int, origin: int, value: float, step: float, is_floored: bool
+) -> Array:
+    """`value + (i - origin) * step` for a device without float64, in 64-bit fixed point."""
+    largest = max(abs(value - origin * step), abs(value + (count - 1 - origin) * step))
+    exponent = math.frexp(largest)[1] - _FIXED_BITS
+    fixed_step = round(math.ldexp(step, -exponent)) if count > 1 else 0
+    first = round(math.ldexp(value, -exponent)) - origin * fixed_step
+    if is_floored:
+        # A value that is whole but for the rounding of the step, here or as a double, must not fall short.
+        first += count + 2 ** (_FIXED_BITS - 53) if exponent < -32 else 0
+        fixed = _whole_line(device, count, first, fixed_step, dtypes.int64)
+        return fixed >> min(-exponent, 63) if exponent < 0 else fixed << min(exponent, 63)
+    values = _whole_line(device, count, first, fixed_step, dtypes.float32)
+    for part in (exponent // 2, exponent - exponent // 2):
+        values = values * 2.0 ** min(max(part, -_MAX_EXPONENT), _MAX_EXPONENT)
+    return values
