@@ -17,7 +17,7 @@ from spatial_reference import (
 import gputensor as gt
 
 both_ops = pytest.mark.parametrize("op", [gt.conv_transpose, gt.conv], ids=["conv_transpose", "conv"])
-every_variant = pytest.mark.parametrize("variant", ["direct", "gemm", "general"])
+every_variant = pytest.mark.parametrize("variant", ["patch", "direct", "gemm", "general"])
 #: By rank: the largest input size, and the largest kernel and stride.
 LIMITS = {1: (700, 7, 5), 2: (27, 4, 3), 3: (8, 3, 2)}
 
@@ -112,6 +112,8 @@ LAYERS = [
     layer("blocks_of_cells", gt.conv_transpose, "direct", (2, 4, 363, 366), (4, 3, 4, 4), **UP2),
     layer("depthwise", gt.conv_transpose, "direct", (1, 6, 211, 210), (6, 1, 4, 4), group=6, **UP2),
     layer("deep_and_thin", gt.conv_transpose, "direct", (1, 70001, 3), (70001, 1, 2), strides=[2]),
+    layer("patches", gt.conv_transpose, "patch", (2, 21, 37, 70), (21, 3, 4, 4), **UP2),
+    layer("conv_patches", gt.conv, "patch", (2, 22, 41, 75), (10, 11, 3, 3), group=2, strides=[2, 2]),
     layer("many_taps", gt.conv_transpose, "general", (1, 1, 2, 3), (1, 1, 257, 259), pads=[125] * 4),
     layer("conv_many_tiles", gt.conv, "gemm", (2, 19, 21, 23), (131, 19, 3, 3), pads=[1, 1, 1, 1]),
     layer("conv_deep", gt.conv, "gemm", (1, 70001, 4), (3, 70001, 2)),
@@ -168,7 +170,7 @@ def test_operands_are_promoted_to_one_float_dtype(x_dtype, w_dtype, result, devi
     x, w = whole_numbers(rng, (2, 3, 37), x_dtype), whole_numbers(rng, (3, 3, 3), w_dtype)
     result = "float32" if result == "float64" and not device.has_float64 else result
     op = pick(rng, [gt.conv, gt.conv_transpose])
-    with forced(pick(rng, ["direct", "gemm"])):
+    with forced(pick(rng, ["patch", "direct", "gemm"])):
         assert_equal(op(x, w, strides=2), onnx_convolution(op, x, w, strides=[2]).astype(result))
 
 

@@ -152,7 +152,7 @@ def test_pool_indices_are_int64_in_one_word(webgpu):
     assert gt.space_to_depth(indices, 1).storage == "uint32"
 
 
-@pytest.mark.parametrize("variant", ["direct", "gemm", "general"])
+@pytest.mark.parametrize("variant", ["patch", "direct", "gemm", "general"])
 def test_an_epilogue_runs_after_the_bias_on_every_output_in_the_same_kernel(variant, device):
     plain = onnx_convolution(gt.conv_transpose, X, W, BIAS, strides=[3, 2])  # Most hold the bias alone.
     rows = np.arange(plain.shape[2], dtype="float32")[:, None]
@@ -217,7 +217,7 @@ def test_a_packed_filter_refuses_the_other_layout(channels_last):
         gt.conv(ones, gt.pack_filter(ones, channels_last=channels_last), channels_last=not channels_last)
 
 
-@pytest.mark.parametrize("variant", ["direct", "gemm"])
+@pytest.mark.parametrize("variant", ["patch", "direct", "gemm"])
 def test_a_filter_that_becomes_infinite_makes_no_stray_nan_before_or_after_a_read(variant):
     x, values = abs(X) + 1, W.copy()
     w = gt.asarray(values)

@@ -15,7 +15,6 @@ class Capabilities:
     int64: bool = False
     immediate_bytes: int = 0
     binding_bytes: int = 128 * 2**20
-    uniform_bytes: int = 64 * 2**10
     storage_bindings: int = 8
     workgroup_bytes: int = 16 * 2**10
     #: Names of kernel variants to use wherever they apply, even where another would be faster.

@@ -44,6 +44,7 @@ def _elements(node: Node, view: View) -> HostArray:
 
 class CpuDevice(Device):
     needs_finite_filters = False
+    fuses = False
 
     def __init__(self) -> None:
         super().__init__("cpu", f"NumPy {np.__version__} on {os.cpu_count()} cores", has_float64=True)

@@ -20,6 +20,8 @@ class Device(ABC):
 
     #: Whether a kernel that meets an absent tap multiplies it by zero, so that a filter must be inspected.
     needs_finite_filters: bool
+    #: Whether elementwise ops fuse into a reduction, so that a sum of products needs no memory for them.
+    fuses: bool
 
     def __init__(self, name: str, description: str, has_float64: bool) -> None:
         self.name = name

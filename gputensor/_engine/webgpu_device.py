@@ -51,6 +51,7 @@ class _Forked:
 
 class WebGpuDevice(Device):
     needs_finite_filters = True
+    fuses = True
 
     def __init__(self, name: str, adapter: Adapter, caps: Capabilities) -> None:
         super().__init__(name, f"{adapter.description} ({adapter.backend})", caps.float64)

@@ -69,6 +69,13 @@ class Reduce(Primitive):
 
 
 @dataclass(frozen=True)
+class MatMul(Primitive):
+    """`(a, b)`: any views of shapes `(*batch, rows, depth)` and `(*batch, depth, columns)`, of one dtype."""
+
+    takes_epilogue = True
+
+
+@dataclass(frozen=True)
 class Sibling(Primitive):
     """One of the `siblings` of the primitive that made the operand."""
 

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from .._core.capabilities import Capabilities
 from .._core.view import ceil_div, round_up
+from .._graph.primitives import Reduce
+from .job import Expression, Job, Launch, Op, Operand
+from .reduce import fold
 
 
 class Tile(NamedTuple):
@@ -14,6 +17,8 @@ class Tile(NamedTuple):
     depth: int
     thread_rows: int
     thread_columns: int
+    #: Whether the loop has two steps to a trip, which gains a few percent and doubles the compile time.
+    is_unrolled: bool = False
 
     @property
     def threads(self) -> int:
@@ -31,41 +36,68 @@ class Tiling(NamedTuple):
 
 #: Each tile, and the share of a full device's float32 rate that it reaches.
 _EFFICIENCY = {
-    Tile(128, 128, 8, 8, 8): 0.68,
+    Tile(128, 128, 8, 8, 8, is_unrolled=True): 0.72,
+    Tile(128, 64, 8, 8, 8): 0.66,
     Tile(64, 128, 8, 8, 8): 0.66,
-    Tile(64, 64, 8, 8, 4): 0.52,
-    Tile(32, 128, 8, 8, 4): 0.46,
-    Tile(16, 128, 8, 4, 4): 0.30,
+    Tile(64, 64, 16, 8, 4): 0.63,
+    Tile(64, 64, 8, 8, 4): 0.60,
+    Tile(32, 128, 8, 8, 4): 0.54,
+    Tile(128, 32, 8, 8, 4): 0.54,
+    Tile(16, 128, 8, 4, 4): 0.36,
+    Tile(128, 16, 8, 4, 4): 0.36,
+    Tile(32, 32, 8, 4, 4): 0.34,
+    Tile(16, 16, 8, 4, 4): 0.12,
 }
 #: WebGPU does not tell how many cores a device has. Assuming many costs a small one little.
-_CORES = 132
+CORES = 132
 #: Threads that keep one core busy.
 _BUSY_THREADS = 384
 #: The cost of writing a partial sum and reading it back, and of one more pass, in multiply-adds of a core.
-_PARTIAL_COST = 100 / _CORES
+_PARTIAL_COST = 80 / CORES
 _PASS_COST = 10**6
 #: A longer serial sum would drift in float32.
 _MAX_SERIAL_DEPTH = 2**14
 
 
 def choose_tiling(
-    rows: int, columns: int, depth: int, products: int, itemsize: int, caps: Capabilities
+    rows: int,
+    columns: int,
+    depth: int,
+    products: int,
+    itemsize: int,
+    caps: Capabilities,
+    evenness: float = 1.0,
 ) -> Tiling:
-    """The cheapest way to do `products` independent products of this size."""
+    """The cheapest way to do `products` independent products of this size.
+
+    If some have less depth, `evenness` is their mean depth over the greatest.
+    """
     results = rows * columns * products
 
     def cost(tiling: Tiling) -> float:
         tile, parts = tiling
         groups = ceil_div(rows, tile.rows) * ceil_div(columns, tile.columns) * products * parts
-        on_a_core = ceil_div(groups, _CORES)
-        # Filling the pipeline and storing the results cost about as much as this much more depth.
-        work = tile.rows * tile.columns * (round_up(ceil_div(depth, parts), tile.depth) + 24)
+        on_a_core = ceil_div(groups, CORES)
+        deepest = round_up(ceil_div(depth, parts), tile.depth)
+        # Filling the pipeline and storing the results cost about as much as three more steps.
+        lines = max(on_a_core * evenness + (1 - evenness) / 2, 1) * deepest + on_a_core * 3 * tile.depth
         busy = min(1.0, (on_a_core * tile.threads / _BUSY_THREADS) ** 0.5)
         adding = (parts > 1) * (_PASS_COST + parts * results * _PARTIAL_COST)
-        return float(on_a_core * work / (_EFFICIENCY[tile] * busy) + adding)
+        return float(tile.rows * tile.columns * lines / (_EFFICIENCY[tile] * busy) + adding)
 
     most_parts = max(1, min(caps.binding_bytes // (results * itemsize), depth // 64))
     fewest_parts = max(1, min(ceil_div(depth, _MAX_SERIAL_DEPTH), most_parts))
-    splits = sorted({min(fewest_parts * factor, most_parts) for factor in (1, 2, 3, 4, 8, 16, 32, 64)})
+    splits = sorted(
+        {min(fewest_parts * factor, most_parts) for factor in (1, 2, 3, 4, 6, 8, 16, 32, 64, 128, 256)}
+    )
     tiles = [tile for tile in _EFFICIENCY if tile.workgroup_bytes(itemsize) <= caps.workgroup_bytes]
     return min((Tiling(tile, parts) for tile in tiles for parts in splits), key=cost)
+
+
+def add_parts(job: Job[Op], partials: Operand | None) -> list[Launch]:
+    """The pass that adds the sums of a split depth, of shape `(parts, outputs)`, and runs the job's tail."""
+    if partials is None:
+        return []
+    dtype = partials.storage.dtype
+    add = Reduce(job.op.shape, job.op.storage, "add", dtype, bytes(dtype.itemsize))
+    return fold(job, add, Expression.loading(partials._replace(view=partials.view.permute((1, 0)))))

@@ -8,9 +8,9 @@ from math import gcd
 from typing import NamedTuple
 
 from .._core.capabilities import Capabilities
-from .._core.shader import BindingLayout, Shader
+from .._core.shader import Shader
 from .._core.storage import VECTOR_BYTES, WORD_BYTES, Storage
-from .._core.view import ceil_div, round_up
+from .._core.view import ceil_div
 from .job import STATUS, Launch, Operand
 from .render import render
 
@@ -29,10 +29,9 @@ class Binding(NamedTuple):
     is_written: bool
     #: How many elements the `_run` functions move. Their index must be aligned to the cell.
     run: int
-    #: "cells", "atomic" (words), "halves" (native float16), "uniform", or "staged": cells that a whole
+    #: "cells", "atomic" (words), "halves" (native float16), or "staged": cells that a whole
     #: workgroup stores together, thread `i` giving run `i`.
     form: str
-    uniform_bytes: int
 
     @property
     def cell_bytes(self) -> int:
@@ -61,17 +60,14 @@ class Kernel:
         #: Fused expressions, as `lib/fused` renders them.
         self.fused: list[Hashable] = []
 
-    def read(self, name: str, operand: Operand, run: int = 1, *, uniform: bool = False) -> None:
-        nbytes = round_up(operand.view.size * operand.storage.itemsize, VECTOR_BYTES) if uniform else 0
-        self._bind(
-            Binding(name, operand.storage, False, run, "uniform" if uniform else "cells", nbytes), operand
-        )
+    def read(self, name: str, operand: Operand, run: int = 1, *, form: str = "cells") -> None:
+        self._bind(Binding(name, operand.storage, False, run, form), operand)
 
     def write(self, name: str, operand: Operand, run: int = 1, *, form: str | None = None) -> None:
         """Runs that share a word with another thread's are written atomically."""
         shares_words = run % operand.storage.per_word != 0
         form = form or ("atomic" if shares_words else "cells")
-        self._bind(Binding(name, operand.storage, True, run, form, 0), operand)
+        self._bind(Binding(name, operand.storage, True, run, form), operand)
 
     def use_status(self) -> None:
         """Give the template `status[p.status + i]`: the atomic words of this job's check, at first 0."""
@@ -112,13 +108,12 @@ class Kernel:
             "has_int64": self.caps.int64,
             **constants,
         }
-        layouts = [BindingLayout(binding.is_written, binding.uniform_bytes) for binding in self._bindings]
-        layouts += [BindingLayout(True)] * self._has_status
+        written = [binding.is_written for binding in self._bindings] + [True] * self._has_status
         source = render(self.template, tuple(context.items()))
         values = [value & 0xFFFFFFFF for value in self._parameters.values()]
         rows = ceil_div(groups, _MAX_GROUPS_PER_AXIS)
         return Launch(
-            Shader(self.template, source, tuple(layouts), words * WORD_BYTES, has_immediates),
+            Shader(self.template, source, tuple(written), words * WORD_BYTES, has_immediates),
             tuple(self._slots + [STATUS] * self._has_status),
             struct.pack(f"<{len(values)}I", *values),
             tuple(self._scalar_slots),

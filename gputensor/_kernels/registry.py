@@ -1,12 +1,13 @@
 """The variants of each primitive."""
 
-from .._graph.primitives import Assign, Map, Passed, Reduce, Require
+from .._graph.primitives import Assign, Map, MatMul, Passed, Reduce, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
 from . import indexed, ordering
 from .checks import PASSED_VARIANTS, REQUIRE_VARIANTS
 from .conv import CONVOLVE_VARIANTS
 from .elementwise import ASSIGN_VARIANTS, MAP_VARIANTS
 from .job import VariantTable
+from .matmul import MATMUL_VARIANTS
 from .pool import POOL_VARIANTS
 from .reduce import REDUCE_VARIANTS
 from .unpool import UNPOOL_VARIANTS
@@ -17,6 +18,7 @@ VARIANTS: VariantTable = {
     Assign: ASSIGN_VARIANTS,
     Convolve: CONVOLVE_VARIANTS,
     Map: MAP_VARIANTS,
+    MatMul: MATMUL_VARIANTS,
     MaxPool: POOL_VARIANTS,
     MaxUnpool: UNPOOL_VARIANTS,
     Passed: PASSED_VARIANTS,

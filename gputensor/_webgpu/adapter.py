@@ -47,7 +47,6 @@ def capabilities_of(adapter: Adapter) -> Capabilities:
         int64="shader-int64" in features,
         immediate_bytes=min(limits["max-immediate-size"], 256) if "immediates" in features else 0,
         binding_bytes=binding_bytes - binding_bytes % BUFFER_ALIGNMENT,
-        uniform_bytes=min(limits["max-uniform-buffer-binding-size"], 2**16),
         storage_bindings=min(limits["max-storage-buffers-per-shader-stage"], 24),
         workgroup_bytes=limits["max-compute-workgroup-storage-size"],
     )
@@ -66,7 +65,6 @@ def open_device(adapter: Adapter, caps: Capabilities) -> Any:
         required_limits={
             "max-immediate-size": caps.immediate_bytes,
             "max-storage-buffer-binding-size": caps.binding_bytes,
-            "max-uniform-buffer-binding-size": caps.uniform_bytes,
             "max-storage-buffers-per-shader-stage": caps.storage_bindings,
             "max-compute-workgroup-storage-size": caps.workgroup_bytes,
             "max-compute-invocations-per-workgroup": 256,

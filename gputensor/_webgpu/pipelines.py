@@ -68,8 +68,7 @@ class Pipelines:
 
     def _compile(self, shader: Shader) -> Pipeline:
         kinds: list[dict[str, Any]] = [
-            {"type": "uniform" if uniform else "storage" if is_written else "read-only-storage"}
-            for is_written, uniform in shader.bindings
+            {"type": "storage" if is_written else "read-only-storage"} for is_written in shader.bindings
         ]
         if not shader.has_immediates:
             kinds.append({"type": "uniform", "has_dynamic_offset": True})
@@ -105,10 +104,7 @@ class Pipelines:
 
     def _create_bind_group(self, pipeline: Pipeline, buffers: list[Buffer]) -> Any:
         shader = pipeline.shader
-        ranges = [
-            (buffer, binding.uniform_bytes or buffer.nbytes)
-            for buffer, binding in zip(buffers, shader.bindings)
-        ]
+        ranges = [(buffer, buffer.nbytes) for buffer in buffers]
         if not shader.has_immediates:
             ranges.append((self._arena, round_up(shader.parameter_bytes, _UNIFORM_ALIGNMENT)))
         entries = ffi.new("WGPUBindGroupEntry[]", len(ranges))

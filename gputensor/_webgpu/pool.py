@@ -15,12 +15,7 @@ from .._core.view import MEMO_SIZE, round_up
 from .adapter import BUFFER_ALIGNMENT
 from .native import GPUError, checked, ffi, lib
 
-ARRAY_USAGE = (
-    lib.WGPUBufferUsage_Storage
-    | lib.WGPUBufferUsage_Uniform
-    | lib.WGPUBufferUsage_CopySrc
-    | lib.WGPUBufferUsage_CopyDst
-)
+ARRAY_USAGE = lib.WGPUBufferUsage_Storage | lib.WGPUBufferUsage_CopySrc | lib.WGPUBufferUsage_CopyDst
 #: Idle buffers may take this much, or as much as was ever in use at once if that is more.
 _IDLE_BYTES = 256 * 2**20
 _serials = itertools.count()

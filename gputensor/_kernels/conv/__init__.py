@@ -13,7 +13,7 @@ from ..._core.capabilities import Capabilities
 from ..._core.view import MEMO_SIZE
 from ..._graph.spatial import Convolve, Packing
 from ..job import Job, Launch, Variant, choose
-from . import direct, general, implicit_gemm
+from . import blocks, direct, general, implicit_gemm, patch
 
 
 def _then_general(build: Callable[[Job[Convolve]], list[Launch]]) -> Callable[[Job[Convolve]], list[Launch]]:
@@ -27,11 +27,18 @@ def _may_pack(op: Convolve) -> bool:
 
 CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
     Variant(
+        "patch",
+        "Few filters and many channels: sums stay in registers, and a workgroup loads each input once.",
+        _then_general(patch.build),
+        applies=lambda op, caps: _may_pack(op) and patch.applies(op, caps),
+        wins=patch.wins,
+    ),
+    Variant(
         "direct",
-        "Few filters in a group: a thread keeps all stride phases of a few pixels in registers.",
+        "Few filters and few channels, as in a depthwise layer: a thread loads its own inputs.",
         _then_general(direct.build),
-        applies=lambda op, caps: _may_pack(op) and direct.applies(op, caps),
-        wins=direct.wins,
+        applies=lambda op, caps: _may_pack(op) and blocks.applies(op, caps),
+        wins=lambda op, caps: blocks.beats_gemm(op),
     ),
     Variant(
         "gemm",
@@ -46,7 +53,7 @@ CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
         general.build,
     ),
 )
-_PACKINGS = {"direct": direct.packing, "gemm": implicit_gemm.packing}
+_PACKINGS = {"patch": patch.packing, "direct": direct.packing, "gemm": implicit_gemm.packing}
 
 
 @lru_cache(MEMO_SIZE)

@@ -7,17 +7,16 @@ cells of all images, and its depth is (channel, tap). With channels last, both p
 from itertools import product
 from math import gcd, prod
 
+from ..._core import dtypes
 from ..._core.capabilities import Capabilities
 from ..._core.dtypes import accumulator
 from ..._core.storage import storage_of
 from ..._core.view import ceil_div, round_up
-from ..._graph.primitives import Reduce
 from ..._graph.spatial import Convolve, Packing
 from ..fused import add_tail
-from ..gemm import Tiling, choose_tiling
+from ..gemm import CORES, Tiling, add_parts, choose_tiling
 from ..job import Expression, Job, Launch, size_of
 from ..kernel import MAX_TRIPS
-from ..reduce import fold
 from .phases import cells_of, common_constants, most_depth, operand_named, phases_of, start_kernel
 
 #: Up to here a float32 reciprocal divides exactly.
@@ -35,7 +34,8 @@ def _phase_groups(op: Convolve) -> int:
 def tiling_of(op: Convolve, caps: Capabilities) -> Tiling:
     columns, products = op.batch * prod(cells_of(op)), op.groups * _phase_groups(op)
     itemsize = accumulator(op.storage.dtype).itemsize
-    return choose_tiling(_rows(op), columns, most_depth(op), products, itemsize, caps)
+    evenness = prod(axis.kernel / (axis.most_taps * axis.out_step) for axis in phases_of(op))
+    return choose_tiling(_rows(op), columns, most_depth(op), products, itemsize, caps, evenness)
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:
@@ -49,7 +49,8 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
 
 
 def wins(op: Convolve, caps: Capabilities) -> bool:
-    return _rows(op) >= 2
+    """Unless nearly all of each tile would be empty."""
+    return _rows(op) >= 2 and _rows(op) * op.batch * prod(cells_of(op)) >= 16
 
 
 def packing(op: Convolve, caps: Capabilities) -> Packing:
@@ -86,14 +87,19 @@ def build(job: Job[Convolve]) -> list[Launch]:
     sum_dtype = accumulator(op.storage.dtype)
     partials = job.scratch(storage_of(sum_dtype), parts, size_of(op)) if parts > 1 else None
 
-    kernel = start_kernel(job, "conv/gemm")
+    has_halves = job.caps.float16 and job.operands[0].storage.dtype == dtypes.float16 == op.storage.dtype
+    kernel = start_kernel(job, "conv/gemm", x_form="halves" if has_halves else "cells")
     kernel.read("packed", packed, 4)
     add_tail(
         kernel, Expression.storing(partials) if partials else job.tail, row_run * column_run, is_sum=True
     )
     row_tiles, column_tiles = ceil_div(_rows(op), tile.rows), ceil_div(columns, tile.columns)
     kernel.set(rows=_rows(op), columns=columns, padded_rows=round_up(_rows(op), 4), groups=op.groups)
-    kernel.set_divisors(row_tiles=row_tiles, column_tiles=column_tiles)
+    # If phases differ in their work, a band of each is dealt to all cores before the next phase's.
+    tap_counts = {prod(counts) for counts in product(*(axis.tap_counts for axis in axes))}
+    bands = column_tiles if len(tap_counts) == 1 else ceil_div(column_tiles * row_tiles, CORES)
+    band = ceil_div(column_tiles, bands)
+    kernel.set_divisors(row_tiles=row_tiles, band=band, bands=bands)
     kernel.set_divisors(**{f"cells{axis}": cells for axis, cells in enumerate(cells_of(op))})
     if op.channels_last:
         kernel.set_divisors(channels=op.channels, filters=op.filters)
@@ -101,21 +107,15 @@ def build(job: Job[Convolve]) -> list[Launch]:
         kernel.set(size=size_of(op))
         kernel.set_divisors(parts=parts)
 
-    tap_counts = {prod(counts) for counts in product(*(axis.tap_counts for axis in axes))} - {0}
     launch = kernel.launch(
-        row_tiles * _phase_groups(op) * column_tiles * parts * op.groups,
+        row_tiles * _phase_groups(op) * band * bands * parts * op.groups,
         conv=common_constants(job, is_partial=parts > 1),
         tile=tile,
         is_split=parts > 1,
+        has_halves=has_halves,
         row_run=row_run,
         column_run=column_run,
-        has_fixed_taps=not op.channels_last and all(tile.depth % taps == 0 for taps in tap_counts),
+        has_fixed_taps=not op.channels_last and all(tile.depth % taps == 0 for taps in tap_counts - {0}),
         has_whole_steps=all(op.channels * taps % tile.depth == 0 for taps in tap_counts),
     )
-    if not partials:
-        return [launch]
-    add = Reduce(op.shape, op.storage, "add", sum_dtype, bytes(sum_dtype.itemsize))
-    return [
-        launch,
-        *fold(job, add, Expression.loading(partials._replace(view=partials.view.permute((1, 0))))),
-    ]
+    return [launch, *add_parts(job, partials)]

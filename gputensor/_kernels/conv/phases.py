@@ -94,11 +94,11 @@ def operand_named(job: Job[Convolve], name: str) -> Operand | None:
     return dict(zip(job.op.operands, job.operands)).get(name)
 
 
-def start_kernel(job: Job[Convolve], template: str, x_run: int = 1) -> Kernel:
+def start_kernel(job: Job[Convolve], template: str, x_run: int = 1, x_form: str = "cells") -> Kernel:
     """A kernel with `x`, the bias, and the sizes and strides that `conv/phases` names."""
     op = job.op
     kernel = Kernel(template, job.caps)
-    kernel.read("x", job.operands[0], x_run)
+    kernel.read("x", job.operands[0], x_run, form=x_form)
     if bias := operand_named(job, "bias"):
         kernel.read("bias", bias)
     kernel.set(filters=op.filters, channels=op.channels)

@@ -30,7 +30,7 @@ UNPOOL_VARIANTS: tuple[Variant[MaxUnpool], ...] = (
     ),
     Variant(
         "windows",
-        "Small windows and rows of whole words: a thread compares the few inputs that cover its outputs.",
+        "Small windows and even rows: a thread compares the few inputs that cover its outputs.",
         windows.build,
         applies=lambda op, caps: input_count(op) > 0 and windows.applies(op),
         wins=windows.wins,

@@ -13,7 +13,7 @@ from .reach import input_count, launch, reaches, start_kernel
 #: Outputs of a workgroup. More take so much of its memory that too few run at once.
 _TILE = 2048
 #: Indices that a thread loads before it uses the first.
-_LOADS_IN_FLIGHT = 2
+_LOADS_IN_FLIGHT = 3
 #: The general passes win once a tile scans this many inputs for each output.
 _MAX_SCAN = 8
 

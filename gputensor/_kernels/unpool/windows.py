@@ -12,8 +12,8 @@ from ..kernel import THREADS
 from . import general
 from .reach import Reach, launch, reaches, start_kernel
 
-#: Stores of a thread. With fewer, finding its place costs more than moving its bytes.
-_STORES = 4
+#: Outputs of a thread. With fewer, finding its place costs more than moving its bytes.
+_OUTPUTS = 16
 _MAX_STRIDE = 4
 #: Comparisons in a thread, past which the unrolled kernel is too long, and for each output, past
 #: which an election is cheaper.
@@ -58,11 +58,12 @@ def _span(axis: Reach, size: int) -> Span:
 def _spans(op: MaxUnpool) -> tuple[Span, ...]:
     """One store wide, and whole windows high."""
     *outer, last = reaches(op)
+    width = gcd(last.positions, op.storage.per_vector)
     sizes = [axis.stride if axis.stride <= _MAX_STRIDE else 1 for axis in outer]
     for number in reversed(range(len(outer))):
-        while 2 * prod(sizes) <= _STORES and 2 * sizes[number] <= outer[number].positions:
+        while 2 * prod(sizes) * width <= _OUTPUTS and 2 * sizes[number] <= outer[number].positions:
             sizes[number] *= 2
-    return tuple(map(_span, (*outer, last), (*sizes, gcd(last.positions, op.storage.per_vector))))
+    return tuple(map(_span, (*outer, last), (*sizes, width)))
 
 
 def _comparisons(spans: tuple[Span, ...]) -> int:
@@ -78,10 +79,9 @@ def applies(op: MaxUnpool) -> bool:
 
 def wins(op: MaxUnpool, caps: Capabilities) -> bool:
     spans = _spans(op)
-    has_whole_words = spans[-1].size >= op.storage.per_word
-    return has_whole_words and _comparisons(spans) <= _MAX_COMPARISONS_EACH * prod(
-        span.size for span in spans
-    )
+    # Stores of one element are slow, and those of less than a word need atomics.
+    is_wide = spans[-1].size >= max(2, op.storage.per_word)
+    return is_wide and _comparisons(spans) <= _MAX_COMPARISONS_EACH * prod(span.size for span in spans)
 
 
 def build(job: Job[MaxUnpool]) -> list[Launch]:
