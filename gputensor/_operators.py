@@ -35,15 +35,7 @@ def _reflected(lookup: Callable[[], _Binary]) -> _Binary:
 
 def _in_place(lookup: Callable[[], _Binary]) -> _Binary:
     def method(self: Array, other: Any) -> Any:
-        if not _is_operand(other):
-            return NotImplemented
-        result = lookup()(self, other)
-        if result.shape != self.shape:
-            raise ValueError(
-                f"{lookup().__name__}: an in-place result must keep the shape {self.shape}, got "
-                f"{result.shape}; use the operator that makes a new array"
-            )
-        return _api.writing.update(self, result)
+        return _api.writing.update(self, lookup()(self, other)) if _is_operand(other) else NotImplemented
 
     return method
 

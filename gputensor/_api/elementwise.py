@@ -241,8 +241,8 @@ def pow(x1: Any, x2: Any, /) -> Array:
     An integer to a negative Python integer is a ValueError. A negative exponent in an array
     gives the whole part of the power, which is 0 unless the base is 1 or -1.
 
-    >>> gt.pow(gt.asarray([-3, 5]), 3).tolist()
-    [-27, 125]
+    >>> gt.pow(gt.asarray([-3.0, 0.5]), 3).tolist()
+    [-27.0, 0.125]
     """
     if type(x2) is int or type(x2) is float:
         x1 = creation.as_array(x1, None, "pow") if not isinstance(x1, float | complex) else x1

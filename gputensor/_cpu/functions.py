@@ -38,6 +38,31 @@ def _sign(x: HostArray) -> Any:
     return np.where(np.isnan(x), complex(np.nan, np.nan), np.sign(x)) if x.dtype.kind == "c" else np.sign(x)
 
 
+def _expm1(x: HostArray) -> Any:
+    if x.dtype.kind != "c":
+        return np.expm1(x)
+    # NumPy's own formula meets infinity times zero, and overflows early.
+    excess = np.where((np.abs(x.real) < 1) & np.isfinite(x.imag), np.expm1(x), np.exp(x) - 1)
+    return np.where(x == 0, _make_complex(np.abs(x.real), x.imag), excess)
+
+
+def _log1p(x: HostArray) -> Any:
+    logarithm = np.log1p(x)
+    if x.dtype.kind != "c":
+        return logarithm
+    # NumPy adds 1 first, which loses a small real part, and overflows in the magnitude.
+    near_zero = _make_complex(np.log1p(x.real * (2 + x.real) + x.imag**2) / 2, logarithm.imag)
+    return np.where(np.abs(x) < 0.5, near_zero, np.log(_make_complex(1 + x.real, x.imag)))
+
+
+def _tanh(x: HostArray) -> Any:
+    tangent = np.tanh(x)
+    if x.dtype.kind != "c":
+        return tangent
+    # At infinity C gives the zero the sign of sin 2y, and the standard that of y.
+    return np.where(np.isinf(x.real), _make_complex(tangent.real, np.copysign(0, x.imag)), tangent)
+
+
 def _nextafter(a: HostArray, b: HostArray) -> Any:
     return np.where(a == b, b, np.nextafter(a, b))  # In float16 NumPy keeps the sign of the first zero.
 
@@ -48,6 +73,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "floor_divide": _floor_divide,
     "pow": _pow,
     "sign": _sign,
+    "expm1": _expm1,
+    "log1p": _log1p,
+    "tanh": _tanh,
     "nextafter_half": _nextafter,
     "make_complex": _make_complex,
     "real": lambda z: z.real.copy(),
