@@ -8,15 +8,17 @@ from typing import Any
 from .._array import Array
 from .._core.dtypes import DType
 from .._core.storage import Storage
-from .._core.view import MEMO_SIZE, View
+from .._core.view import MEMO_SIZE, Shape, View
 from .._graph.nodes import Call, call_of
 from .._graph.ordering import Scan
-from . import writing
-from .arguments import as_axis
-from .recording import filled, storage_of_array, with_view
+from . import joining
+from .arguments import as_axis, as_int
+from .creation import as_array
+from .recording import copy_of, device_of, filled, storage_of_array, with_view
 from .reductions import forms_for_fold, identity_bytes, terms_and_dtype, with_axes_last
+from .searching import as_comparable
 
-__all__ = ["cumulative_prod", "cumulative_sum"]
+__all__ = ["cumulative_prod", "cumulative_sum", "diff"]
 
 
 def cumulative_sum(
@@ -51,10 +53,12 @@ def _cumulative(
     prefixes = Array(x._device, x._device.run(call, (x._cell,)), result_view)
     if not include_initial:
         return prefixes
-    length = view.shape[axis]
-    longer = filled(x._device, (*view.shape[:axis], length + 1, *view.shape[axis + 1 :]), identity, result)
-    writing.assign(with_view(longer, longer._view.narrow(axis, 1, length)), prefixes, op)
-    return longer
+    initial = filled(x._device, _with_length(view.shape, axis, 1), identity, result)
+    return joining.concat([initial, prefixes], axis=axis)
+
+
+def _with_length(shape: Shape, axis: int, length: int) -> Shape:
+    return (*shape[:axis], length, *shape[axis + 1 :])
 
 
 @lru_cache(MEMO_SIZE)
@@ -68,6 +72,45 @@ def _scan_call(
         order[place] = number
     view, axis = view.permute(order), order.index(axis)
     storage, accumulator = forms_for_fold(source, function, view.shape[axis], dtype)
-    op = Scan(view.shape, storage, function, accumulator, identity_bytes(identity, accumulator), axis)
+    neutral = identity or -0.0  # Adding +0.0 would change a leading -0.0.
+    op = Scan(view.shape, storage, function, accumulator, identity_bytes(neutral, accumulator), axis)
     call = call_of(op, (with_axes_last(view, (axis,)),))
     return call, call.result.permute([order.index(number) for number in range(len(order))])
+
+
+def diff(x: Array, /, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
+    """Each element less the one before it along `axis`, `n` times over. Booleans give whether they differ.
+
+    `prepend` and `append` are first joined to `x`. Each is an array like it, or a scalar.
+
+    >>> gt.diff(gt.asarray([1, 4, 9]), prepend=0).tolist()
+    [1, 3, 5]
+    """
+    x = as_array(x, device_of("diff", x, prepend, append), "diff")
+    axis, n = as_axis(axis, x.ndim, "diff"), as_int(n, "n", "diff")
+    if n < 0:
+        raise ValueError(f"diff: n cannot be negative, got {n}")
+    if prepend is not None or append is not None:
+        x = joining.concat([*_border(prepend, x, axis), x, *_border(append, x, axis)], axis=axis)
+    if n == 0 or not x.shape[axis]:
+        return copy_of(x)
+    for length in reversed(range(max(0, x.shape[axis] - n), x.shape[axis])):
+        earlier, later = (with_view(x, x._view.narrow(axis, start, length)) for start in (0, 1))
+        x = later != earlier if x.dtype.kind == "b" else later - earlier
+    return x
+
+
+def _border(value: Any, x: Array, axis: int) -> list[Array]:
+    """`prepend` or `append`, as the arrays to join."""
+    if value is None:
+        return []
+    border, _ = as_comparable(value, x, "diff")
+    shape = _with_length(x.shape, axis, 1)
+    if not border.ndim:
+        return [with_view(border, border._view.broadcast_to(shape))]
+    if border.ndim != x.ndim or _with_length(border.shape, axis, 1) != shape:
+        raise ValueError(
+            f"diff: prepend and append must be scalars or have the shape {x.shape} "
+            f"but for axis {axis}, got {border.shape}"
+        )
+    return [border]

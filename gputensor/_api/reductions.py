@@ -123,13 +123,17 @@ def as_real_array(x: Any, op: str) -> Array:
     return array
 
 
+def in_dtype(x: Array, dtype: DType) -> Array:
+    return x if x.dtype == dtype else cast(x, dtype)
+
+
 def terms_and_dtype(x: Any, dtype: Any, op: str) -> tuple[Array, DType]:
     """The operand of a sum or product, and the dtype of its result."""
     array = as_array(x, None, op)
     if dtype is None:
         return array, _WIDEST_INTEGER.get(array.dtype.kind, array.dtype)
     result = as_device_dtype(dtype, array._device, op)
-    return array if array.dtype == result else cast(array, result), result
+    return in_dtype(array, result), result
 
 
 def sum(x: Array, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
@@ -187,5 +191,4 @@ def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> 
 
 
 def as_mask(x: Any, op: str) -> Array:
-    array = as_array(x, None, op)
-    return array if array.dtype.kind == "b" else cast(array, dtypes.bool_)
+    return in_dtype(as_array(x, None, op), dtypes.bool_)

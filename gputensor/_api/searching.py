@@ -23,6 +23,7 @@ from .reductions import (
     as_real_array,
     count_nonzero,
     identity_bytes,
+    in_dtype,
     require_countable,
     split_shape,
     with_axes_last,
@@ -75,12 +76,9 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     words = copy_of(flat, dtypes.uint32)  # Far quicker to divide than int64.
     coordinates = []
     for place in row_major_strides(mask.shape)[:-1]:
-        coordinates.append(mapping.apply(_FLOOR_DIVIDE, words, place))
+        coordinates.append(words // place)
         words = words - coordinates[-1] * place
     return tuple(copy_of(coordinate, dtypes.int64) for coordinate in (*coordinates, words))
-
-
-_FLOOR_DIVIDE = mapping.Function("floor_divide", "iu")
 
 
 def flat_nonzero(mask: Array) -> Array:
@@ -142,21 +140,21 @@ def as_comparable(x1: Any, x2: Any, op: str) -> tuple[Array, Array]:
 
 def _dtype_beside(data: Any, other: DType, has_float64: bool) -> DType | None:
     """The dtype for Python data that is compared with an array of `other`, or None for its default."""
-    own = np.asarray(data).dtype
+    values = np.asarray(data)
+    own = values.dtype
+    if not values.size:
+        return other
     if own in dtypes.SINGLE_OF_DOUBLE:
         return dtypes.promote(other, complex if own.kind == "c" else float, has_float64=has_float64)
     if own.kind in "iu" and other.kind in "fc":
         return other if isinstance(data, int) else dtypes.promote(other, dtypes.float32)
     if own.kind in "iu" and other.kind in "iu":
         limits = np.iinfo(other)
-        return other if limits.min <= np.min(data) and np.max(data) <= limits.max else None
+        return other if limits.min <= int(values.min()) and int(values.max()) <= limits.max else None
     return None
 
 
 def in_common_dtype(x1: Array, x2: Array, op: str) -> tuple[Array, Array]:
     dtype = dtypes.promote(x1.dtype, x2.dtype, has_float64=x1._device.has_float64)
-    first, second = (mapping.to_float(x, dtype, op) for x in (x1, x2))
-    return (
-        first if first.dtype == dtype else copy_of(first, dtype),
-        second if second.dtype == dtype else copy_of(second, dtype),
-    )
+    first, second = (in_dtype(mapping.to_float(x, dtype, op), dtype) for x in (x1, x2))
+    return first, second

@@ -1,3 +1,139 @@
-"""Set functions."""
+"""Set functions, built on sorting. Unique values come out ascending, and every NaN is its own value."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .._array import Array
+from .._core import dtypes
+from . import elementwise, indexed, joining, logic
+from .creation import as_array
+from .cumulative import cumulative_sum, diff
+from .manipulation import reshape
+from .recording import copy_of, filled
+from .searching import as_comparable, flat_nonzero, in_common_dtype, search
+from .sorting import argsort, sort, sorted_along
+
+__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def unique_values(x: Array, /) -> Array:
+    """The distinct elements, ascending. Like the other `unique_*`, it waits for the device to count them.
+
+    >>> gt.unique_values(gt.asarray([[3, 1], [3, 2]])).tolist()
+    [1, 2, 3]
+    """
+    ascending = _ascending(as_array(x, None, "unique_values"))
+    return indexed.gather(ascending, _run_starts(_changes(ascending), ascending.size))
+
+
+def unique_counts(x: Array, /) -> UniqueCountsResult:
+    """The distinct elements, and how often each occurs."""
+    ascending = _ascending(as_array(x, None, "unique_counts"))
+    starts = _run_starts(_changes(ascending), ascending.size)
+    return UniqueCountsResult(indexed.gather(ascending, starts), _run_lengths(starts, ascending.size))
+
+
+def unique_inverse(x: Array, /) -> UniqueInverseResult:
+    """The distinct elements, and for each element of `x` its position among them."""
+    x = as_array(x, None, "unique_inverse")
+    ascending, order = _ascending_and_order(x)
+    changes = _changes(ascending)
+    values = indexed.gather(ascending, _run_starts(changes, x.size))
+    return UniqueInverseResult(values, reshape(_run_numbers(changes, order), x.shape))
+
+
+def unique_all(x: Array, /) -> UniqueAllResult:
+    """The distinct elements, where each first is in the flattened `x`, the inverse and the counts."""
+    x = as_array(x, None, "unique_all")
+    ascending, order = _ascending_and_order(x)
+    changes = _changes(ascending)
+    starts = _run_starts(changes, x.size)
+    return UniqueAllResult(
+        indexed.gather(ascending, starts),
+        indexed.gather(order, starts),
+        reshape(_run_numbers(changes, order), x.shape),
+        _run_lengths(starts, x.size),
+    )
+
+
+def isin(x1: Any, x2: Any, /, *, invert: bool = False) -> Array:
+    """Whether each element of `x1` equals some element of `x2`, or with `invert` none.
+
+    >>> gt.isin(gt.asarray([1, 2, 3]), gt.asarray([3, 1])).tolist()
+    [True, False, True]
+    """
+    found = _is_among(*as_comparable(x1, x2, "isin"))
+    return logic.logical_not(found) if invert else found
+
+
+def _is_among(values: Array, members: Array) -> Array:
+    if {values.dtype.kind, members.dtype.kind} == {"i", "u"} and dtypes.uint64 in (
+        values.dtype,
+        members.dtype,
+    ):
+        # No dtype holds both. Equal bits are equal numbers only while the top bit is clear.
+        values, members = (copy_of(x, dtypes.int64) for x in (values, members))
+        return _is_among(values, members) & (values >= 0)
+    values, members = in_common_dtype(values, members, "isin")
+    if values.dtype.kind == "c":
+        # Complex numbers have no order to search in, but the numbers of their runs do.
+        ascending, order = _ascending_and_order(joining.concat([values, members], axis=None))
+        numbers = _run_numbers(_changes(ascending), order)
+        values, members = reshape(numbers[: values.size], values.shape), numbers[values.size :]
+    return search(sort(members, None), values, "match")
+
+
+def _ascending(x: Array) -> Array:
+    return _ascending_and_order(x)[0] if x.dtype.kind == "c" else sort(x, None)
+
+
+def _ascending_and_order(x: Array) -> list[Array]:
+    """The flattened `x` sorted, and the positions that sort it."""
+    if x.dtype.kind != "c":
+        return sorted_along(x, None, False, "both", "unique")
+    # As NumPy orders them: those with a NaN last, else by the real part and then the imaginary.
+    flat = reshape(x, x.size)
+    order = argsort(elementwise.imag(flat))
+    for key in (elementwise.real(flat), elementwise.isnan(flat)):
+        order = indexed.gather(order, argsort(indexed.gather(key, order)))
+    return [indexed.gather(flat, order), order]
+
+
+def _changes(ascending: Array) -> Array:
+    """Whether each element after the first differs from the one before it."""
+    return ascending[1:] != ascending[:-1]
+
+
+def _run_starts(changes: Array, size: int) -> Array:
+    """Where each run of equal elements starts, among `size` elements."""
+    first = filled(changes._device, (min(size, 1),), 0, dtypes.uint32)
+    return copy_of(joining.concat([first, copy_of(flat_nonzero(changes), dtypes.uint32) + 1]), dtypes.int64)
+
+
+def _run_lengths(starts: Array, size: int) -> Array:
+    return copy_of(diff(copy_of(starts, dtypes.uint32), append=size), dtypes.int64)
+
+
+def _run_numbers(changes: Array, order: Array) -> Array:
+    """For each element where it was before sorting, the number of its run."""
+    numbers = filled(order._device, order.shape, 0, dtypes.int64)
+    indexed.scatter(numbers, order[1:], cumulative_sum(changes), is_unique=True)
+    return numbers

@@ -1,3 +1,47 @@
-"""Sorting functions."""
+"""Sorting. Every sort is stable, both zeros are equal, and NaN comes last in either direction."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from typing import Literal
+
+from .._array import Array
+from .._graph.ordering import INDEX_STORAGE, Sort
+from .arguments import as_axis
+from .manipulation import reshape
+from .recording import as_dense, record_with_siblings, storage_of_array, with_view
+from .reductions import as_real_array, with_axes_last
+
+__all__ = ["argsort", "sort"]
+
+
+def sort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
+    """A copy that is sorted along `axis`, or flattened and sorted if that is None.
+
+    >>> gt.sort(gt.asarray([2.0, gt.nan, 7.0]), descending=True).tolist()
+    [7.0, 2.0, nan]
+    """
+    return sorted_along(x, axis, descending, "values", "sort")[0]
+
+
+def argsort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
+    """The positions along `axis` that would sort `x`. Equal elements keep their order.
+
+    >>> gt.argsort(gt.asarray([5, 9, 5, 1]), descending=True).tolist()
+    [1, 0, 2, 3]
+    """
+    return sorted_along(x, axis, descending, "positions", "argsort")[0]
+
+
+def sorted_along(
+    x: Array, axis: int | None, descending: bool, gives: Literal["values", "positions", "both"], op: str
+) -> list[Array]:
+    x = as_real_array(x, op)
+    if axis is None:
+        x, axis = reshape(x, -1 if x.size else 0), 0
+    axis = as_axis(axis, x.ndim, op)
+    rows = as_dense(with_view(x, with_axes_last(x._view, (axis,))))
+    source = storage_of_array(rows)
+    storage = INDEX_STORAGE if gives == "positions" else source
+    results = record_with_siblings(Sort(rows.shape, storage, bool(descending), gives, source), rows)
+    restored = [*range(axis), x.ndim - 1, *range(axis, x.ndim - 1)]
+    return [with_view(result, result._view.permute(restored)) for result in results]

@@ -8,15 +8,18 @@ from typing import Any
 
 from .._array import Array
 from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
-from .._core.view import Shape
-from . import mapping
+from .._core.storage import storage_of
+from .._core.view import Shape, dense
+from .._graph.ordering import Variance
+from . import elementwise, mapping
 from .arguments import as_axes
 from .creation import as_array
-from .recording import filled
-from .reductions import Axes, as_real_array, fold, split_shape, terms_and_dtype
+from .recording import filled, record, with_view
+from .reductions import Axes, as_real_array, fold, in_dtype, split_shape, terms_and_dtype, with_axes_last
 
-__all__ = ["mean", "var"]
+__all__ = ["mean", "std", "var"]
 
 
 def mean(x: Array, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
@@ -36,18 +39,41 @@ def mean(x: Array, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = 
 def var(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
     """The sum of squared distances from the mean, over their number less `correction`.
 
-    The mean is found first, so data far from zero loses no accuracy. With no degree of freedom left, NaN.
+    Data far from zero loses no accuracy. With no degree of freedom left, the result is NaN.
     """
     x, result = _as_floating(as_real_array(x, "var"), "var")
     return _variance(x, axis, result, correction, keepdims, "var")
+
+
+def std(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
+    """The square root of `var`.
+
+    >>> gt.std(gt.asarray([1.0, 3.0, 5.0]), correction=1).item()
+    2.0
+    """
+    x, result = _as_floating(as_real_array(x, "std"), "std")
+    # The variance of float16 may overflow where its root does not.
+    root = elementwise.sqrt(_variance(x, axis, dtypes.accumulator(result), correction, keepdims, "std"))
+    return in_dtype(root, result)
 
 
 def _variance(x: Array, axis: Axes, dtype: DType, correction: float, keepdims: bool, op: str) -> Array:
     if not isinstance(correction, Real):
         raise TypeError(f"{op}: correction takes a real number, got {correction!r}")
     axes, working = as_axes(axis, x.ndim, op), dtypes.accumulator(dtype)
-    distances = x - _average(x, axes, working, keepdims=True)
-    return _average(distances * distances, axes, dtype, keepdims, float(correction))
+    kept, terms = split_shape(x.shape, axes, keepdims)
+    if not max(float(correction), 0) < terms < MAX_ELEMENTS:
+        # Nothing to compute, or a lazy broadcast too large to count in one kernel.
+        distances = x - _average(x, axes, working, keepdims=True)
+        return _average(distances * distances, axes, dtype, keepdims, float(correction))
+    # The running means are rounded, which matters less the nearer they are to zero.
+    origin = x._view
+    for number in axes:
+        origin = origin.narrow(number, 0, 1)
+    shifted = in_dtype(x, working) - in_dtype(with_view(x, origin), working)
+    shape, _ = split_shape(x.shape, axes, False)
+    variance = Variance(shape, storage_of(dtype), "add", working, b"", terms - float(correction), terms)
+    return with_view(record(variance, with_view(shifted, with_axes_last(shifted._view, axes))), dense(kept))
 
 
 def _as_floating(x: Array, op: str) -> tuple[Array, DType]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import DType, HostArray
-from .._graph.ordering import ArgReduce, Average, Compact, Scan, Search, Sort
+from .._graph.ordering import ArgReduce, Average, Compact, Scan, Search, Sort, Variance
 
 
 def _double(dtype: DType) -> DType:
@@ -19,6 +19,11 @@ def run_average(op: Average, x: HostArray) -> HostArray:
     if total.dtype.kind == "c":
         total.imag /= op.divisor
     return total.astype(op.storage.dtype)
+
+
+def run_variance(op: Variance, x: HostArray) -> HostArray:
+    spread = np.var(x, tuple(range(len(op.shape), x.ndim)), np.float64)
+    return np.asarray(spread * (op.terms / op.divisor), op.storage.dtype)
 
 
 def run_arg_reduce(op: ArgReduce, x: HostArray) -> HostArray:
@@ -65,4 +70,5 @@ RUNNERS: dict[type, Any] = {
     Scan: run_scan,
     Search: run_search,
     Sort: run_sort,
+    Variance: run_variance,
 }

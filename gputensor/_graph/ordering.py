@@ -20,6 +20,13 @@ class Average(Reduce):
 
 
 @dataclass(frozen=True)
+class Variance(Average):
+    """The divided sum of the squared distances of `terms` real terms from their mean, in one reading."""
+
+    terms: int
+
+
+@dataclass(frozen=True)
 class ArgReduce(Reduce):
     """The row-major position of the first "maximum" or "minimum", or of the first NaN if there is one."""
 

@@ -6,7 +6,7 @@ loading vectors of one output's terms, or *by columns*, loading one term of a ve
 
 from collections.abc import Sequence
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .._core.dtypes import DType
 from .._core.storage import WORD_BYTES, Storage, storage_of
 from .._core.view import View, ceil_div, merge_axes, round_up, row_major_strides
 from .._graph.nodes import Leaf
-from .._graph.ordering import ArgReduce, Average
+from .._graph.ordering import ArgReduce, Average, Variance
 from .._graph.primitives import Reduce
 from .addressing import Walk
 from .elementwise import SMALL_SIZE, vector_lanes
@@ -58,35 +58,36 @@ class Folding(NamedTuple):
     identity: bytes
     term_dtype: DType
     result_dtype: DType
-    #: Whether a state is a key and a position, not a value.
-    is_ranked: bool = False
+    state: Literal["value", "rank", "moments"] = "value"
     is_first_pass: bool = True
     is_last_pass: bool = True
     divides: bool = False
 
 
-def fold(job: Job[Op], op: Reduce, head: Expression, *, is_first_pass: bool = True) -> list[Launch]:
-    """The passes that fold `head` as `op` says, and end in the job's tail."""
+def fold(job: Job[Op], op: Reduce, head: Expression, *, merged: int = 1) -> list[Launch]:
+    """The passes that fold `head` as `op` says, and end in the job's tail.
+
+    After the first pass each term is the state of `merged` original ones, though the last may have fewer.
+    """
     outputs = size_of(op)
-    if isinstance(op, ArgReduce) and is_first_pass:
+    if isinstance(op, ArgReduce if merged == 1 else Variance):
         head = _with_positions(head, outputs)
     head = _with_terms_in_memory_order(head, outputs)
     layout = _layout_for(op, head, outputs)
     if layout.span >= prod(head.shape) // outputs:
-        return [_fold_pass(job, op, head, outputs, layout, job.tail, is_first_pass, is_last_pass=True)]
-    launch, partials = fold_parts(job, op, head, outputs, layout, is_first_pass)
-    return [launch, *fold(job, op, Expression.loading(partials), is_first_pass=False)]
+        return [_fold_pass(job, op, head, outputs, layout, merged, partials=None)]
+    launch, partials = fold_parts(job, op, head, outputs, layout, merged)
+    return [launch, *fold(job, op, Expression.loading(partials), merged=merged * layout.span)]
 
 
 def fold_parts(
-    job: Job[Op], op: Reduce, head: Expression, outputs: int, layout: Layout, is_first_pass: bool = True
+    job: Job[Op], op: Reduce, head: Expression, outputs: int, layout: Layout, merged: int = 1
 ) -> tuple[Launch, Operand]:
     """One pass, and its results: for each output, the fold of each span of its terms."""
     parts = ceil_div(prod(head.shape) // outputs, layout.span)
     shape, axes = ((parts, outputs), (1, 0)) if layout.by_columns else ((outputs, parts), (0, 1))
     partials = job.scratch(_state_storage(op), *shape)
-    tail = Expression.storing(partials)
-    launch = _fold_pass(job, op, head, outputs, layout, tail, is_first_pass, is_last_pass=False)
+    launch = _fold_pass(job, op, head, outputs, layout, merged, partials)
     return launch, partials._replace(view=partials.view.permute(axes))
 
 
@@ -96,27 +97,29 @@ def _fold_pass(
     head: Expression,
     outputs: int,
     layout: Layout,
-    tail: Expression,
-    is_first_pass: bool,
-    is_last_pass: bool,
+    merged: int,
+    partials: Operand | None,
 ) -> Launch:
     kernel = Kernel("reduce/fold", job.caps)
     chunk, groups = add_terms(kernel, head, outputs, layout)
-    add_tail(kernel, tail, chunk if layout.by_columns else 1)
-    divides = isinstance(op, Average) and is_last_pass
-    if isinstance(op, Average) and divides:
+    add_tail(
+        kernel, Expression.storing(partials) if partials else job.tail, chunk if layout.by_columns else 1
+    )
+    if isinstance(op, Average) and not partials:
         words = np.array([op.divisor], np.finfo(op.accumulator).dtype).view(np.uint32)
         kernel.set(**{f"divisor{number}": int(word) for number, word in enumerate(words)})
+    if isinstance(op, Variance) and merged > 1:
+        kernel.set(merged=merged, original_terms=op.terms)
     folding = Folding(
         op.function,
         op.accumulator,
         op.identity,
-        head.results[0].dtype,
-        op.storage.dtype if is_last_pass else op.accumulator,
-        isinstance(op, ArgReduce),
-        is_first_pass,
-        is_last_pass,
-        divides,
+        term_dtype=head.results[0].dtype,
+        result_dtype=(partials or op).storage.dtype,
+        state="rank" if isinstance(op, ArgReduce) else "moments" if isinstance(op, Variance) else "value",
+        is_first_pass=merged == 1,
+        is_last_pass=not partials,
+        divides=isinstance(op, Average) and not partials,
     )
     return kernel.launch(
         groups,
@@ -203,9 +206,8 @@ def _power_below(n: int, base: int) -> int:
 
 
 def _state_storage(op: Reduce) -> Storage:
-    if isinstance(
-        op, ArgReduce
-    ):  # Only bits are moved, so any dtype with room for a key and a position does.
+    if isinstance(op, ArgReduce | Variance):
+        # A position and a key, or a mean and a sum of squares. Any dtype of that size moves their bits.
         return storage_of(dtypes.uint64 if op.accumulator.itemsize <= WORD_BYTES else dtypes.complex128)
     return storage_of(op.accumulator)
 

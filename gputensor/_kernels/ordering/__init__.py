@@ -1,10 +1,11 @@
 """Kernels for the primitives that scan, search and sort."""
 
-from ..._graph.ordering import ArgReduce, Average, Compact, Scan, Search
+from ..._graph.ordering import ArgReduce, Average, Compact, Scan, Search, Sort, Variance
 from ..job import VariantTable
 from ..reduce import REDUCE_VARIANTS
 from .scan import COMPACT_VARIANTS, SCAN_VARIANTS
 from .search import SEARCH_VARIANTS
+from .sort import SORT_VARIANTS
 
 VARIANTS: VariantTable = {
     ArgReduce: REDUCE_VARIANTS,
@@ -12,4 +13,6 @@ VARIANTS: VariantTable = {
     Compact: COMPACT_VARIANTS,
     Scan: SCAN_VARIANTS,
     Search: SEARCH_VARIANTS,
+    Sort: SORT_VARIANTS,
+    Variance: REDUCE_VARIANTS,
 }
