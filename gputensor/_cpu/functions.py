@@ -63,6 +63,21 @@ def _tanh(x: HostArray) -> Any:
     return np.where(np.isinf(x.real), _make_complex(tangent.real, np.copysign(0, x.imag)), tangent)
 
 
+def _tan(x: HostArray) -> Any:
+    if x.dtype.kind != "c":
+        return np.tan(x)
+    swapped = _tanh(_make_complex(x.imag, x.real))
+    return _make_complex(swapped.imag, swapped.real)
+
+
+def _logaddexp(a: HostArray, b: HostArray) -> Any:
+    total = np.asarray(np.logaddexp(a, b))
+    cancels = np.abs(total) < -np.maximum(a, b)
+    wider = np.longdouble if a.dtype == np.float64 else np.float64
+    total[cancels] = np.logaddexp(a[cancels], b[cancels], dtype=wider)
+    return total
+
+
 def _nextafter(a: HostArray, b: HostArray) -> Any:
     return np.where(a == b, b, np.nextafter(a, b))  # In float16 NumPy keeps the sign of the first zero.
 
@@ -75,6 +90,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sign": _sign,
     "expm1": _expm1,
     "log1p": _log1p,
+    "logaddexp": _logaddexp,
+    "tan": _tan,
     "tanh": _tanh,
     "nextafter_half": _nextafter,
     "make_complex": _make_complex,
