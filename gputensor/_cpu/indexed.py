@@ -33,12 +33,24 @@ def _as_key(
     return view.squeeze(tuple(at for at, along in enumerate(ranges) if along.size == 1)), key, picked + rows
 
 
+def _taken(x: HostArray, index: HostArray) -> HostArray | None:
+    """The gather as NumPy's `take`, if it is one: that is faster, but would copy a strided array whole."""
+    picked = [axis for axis, n in enumerate(index.shape) if n > 1]
+    first, end = (picked[0], picked[-1] + 1) if picked else (0, 0)
+    if any(n > 1 for n in x.shape[first:end]) or len(picked) < end - first:
+        return None
+    view = np.moveaxis(x.squeeze(tuple(picked)), -1, first)
+    if not view.flags.c_contiguous:
+        return None
+    return view.take(index.ravel(), first).reshape(tuple(map(max, x.shape, index.shape)))
+
+
 def run_gather(op: Gather, x: HostArray, *indices: HostArray) -> HostArray:
     _check(op, indices)
-    view, key, order = _as_key(op, x, indices)
-    # `take` is faster, but would first copy a strided array whole.
-    taken = view.take(key[0], 0) if len(key) == 1 and view.flags.c_contiguous else view[tuple(key)]
-    result = np.asarray(taken).transpose(np.argsort(order))
+    result = _taken(x, indices[0]) if len(indices) == 1 else None
+    if result is None:
+        view, key, order = _as_key(op, x, indices)
+        result = np.asarray(view[tuple(key)]).transpose(np.argsort(order))
     return result if result.shape == op.region else np.broadcast_to(result, op.region).copy()
 
 

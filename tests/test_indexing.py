@@ -1,0 +1,485 @@
+"""NumPy's indexing for reading and writing, `take` and its kin, and what a bad index does."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from helpers import (
+    assert_equal,
+    assert_same_as_numpy,
+    assert_same_bits,
+    counting,
+    device_dtypes,
+    forced,
+    random_bits,
+)
+
+import gputensor as gt
+
+#: One dtype for each size of element.
+WIDTHS = [
+    dtype for dtype in ("uint8", "float16", "float32", "int64", "complex128") if dtype in device_dtypes()
+]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def on_device(key):
+    key = key if isinstance(key, tuple) else (key,)
+    return tuple(gt.asarray(item) if isinstance(item, np.ndarray) else item for item in key)
+
+
+def write_in_order(x, key, value):
+    """`x[key] = value` one element at a time, because NumPy does not promise which duplicate wins."""
+    places = np.arange(x.size).reshape(x.shape)[key]
+    for place, element in zip(np.ravel(places), np.broadcast_to(value, np.shape(places)).ravel()):
+        x.flat[place] = element
+
+
+def random_key(rng, shape):
+    """A valid key. Its arrays broadcast, since any mask has as many true elements as they have columns."""
+    key, axis, columns = [], 0, int(rng.integers(1, 4))
+    while axis < len(shape) and rng.random() < 0.9:
+        n, kind = (
+            shape[axis],
+            rng.choice(["int", "slice", "new", "array", "array", "mask", "true", "ellipsis"]),
+        )
+        if kind == "int":
+            key.append(int(rng.integers(-n, n)))
+        elif kind == "slice":
+            start, stop = (None if rng.random() < 0.7 else int(rng.integers(-n - 1, n + 2)) for _ in "ab")
+            key.append(slice(start, stop, int(rng.choice([1, 1, 2, -1, -3]))))
+        elif kind == "array":
+            key.append(rng.integers(-n, n, [(), (columns,), (2, 1), (2, columns)][rng.integers(4)]))
+        elif kind == "mask":
+            sizes = shape[axis : axis + int(rng.integers(1, 3))]
+            key.append(rng.permutation(np.prod(sizes)).reshape(sizes) < columns)
+            axis += len(sizes) - 1
+        elif kind == "ellipsis" and not any(item is ... for item in key):
+            rest = [
+                int(rng.integers(n)) if rng.random() < 0.5 else rng.integers(n, size=columns) for n in shape
+            ]
+            return (*key, ..., *rest[rng.integers(axis, len(shape) + 1) :])
+        else:
+            key.append(True if kind == "true" else None)
+            continue
+        axis += 1
+    return tuple(key)
+
+
+def check_random_keys(seed, count, device):
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        base = rng.integers(1000, size=rng.integers(3, 6, rng.integers(1, 6)), dtype="int32")
+        x = whole = gt.asarray(base, device=device)
+        want = base
+        if rng.random() < 0.5:
+            x, want = x[::-1].T, want[::-1].T
+        key = random_key(rng, want.shape)
+        given = tuple(
+            [item, item.tolist(), gt.asarray(item, device=device)][rng.integers(3)]
+            if isinstance(item, np.ndarray)
+            else item
+            for item in key
+        )
+        selected = np.asarray(want[key])
+        np.testing.assert_array_equal(x[given].numpy(), selected, strict=True, err_msg=f"{want.shape} {key}")
+        shape = [n if rng.random() < 0.7 else 1 for n in selected.shape][rng.integers(2) :]
+        value = -rng.integers(1000, size=shape, dtype="int32")
+        x[given] = value
+        write_in_order(want, key, value)
+        np.testing.assert_array_equal(whole.numpy(), base, err_msg=f"{want.shape} {key} {shape}")
+
+
+def test_random_keys_read_and_write_as_in_numpy(device):
+    check_random_keys(1, 50, device)
+
+
+def test_many_more_random_keys_follow_numpy_where_nothing_compiles():
+    check_random_keys(2, 1000, "cpu")
+
+
+ROWS = np.array([2, 0, 2])
+MASK = np.array([[True, False, True, False], [False] * 4, [True] * 4])
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        True, False, (0, np.True_), (..., False), [], (slice(None), []), np.zeros((2, 0), int),
+        (ROWS, slice(0)), np.array(True), np.array(False), np.array(1), (0, slice(None), ROWS), MASK,
+        (slice(None), ROWS, ..., ROWS), np.zeros((3, 4), bool), (slice(None), MASK[0], 1), range(2),
+        ((0, 1), (1, 2)), np.int8(-1),
+    ],
+    ids=lambda key: " ".join(repr(key).split()),
+)  # fmt: skip
+def test_corner_cases_of_keys(key):
+    for given in (key, on_device(key)):
+        want = np.arange(60, dtype="int32").reshape(3, 4, 5)
+        x = gt.asarray(want)
+        assert_equal(x[given], want[key])
+        x[given], want[key] = -1, -1
+        assert_equal(x, want)
+
+
+@pytest.mark.parametrize("flag", [True, False])
+def test_a_0d_array_takes_a_0d_mask(flag):
+    def program(xp):
+        x, mask = xp.asarray(np.int32(5)), xp.asarray(flag)
+        before = x[mask]
+        x[mask] = 7
+        return before, x
+
+    assert_same_as_numpy(program)
+
+
+def test_there_may_be_more_index_arrays_than_a_kernel_has_bindings(rng):
+    want = rng.integers(1000, size=(2,) * 9, dtype="int32")
+    x, key = gt.asarray(want), tuple(rng.integers(-2, 2, (9, 300)))
+    assert_equal(x[:, ::-1][on_device(key)], want[:, ::-1][key])
+    x[:, ::-1][on_device(key)] = gt.arange(300, dtype="int32")
+    write_in_order(want[:, ::-1], key, np.arange(300))
+    assert_equal(x, want)
+    with pytest.raises(IndexError, match="index 2 is out of bounds for axis 8"):
+        x[on_device((*key[:-1], key[-1] + 1))] = 0
+        x.numpy()
+    assert_equal(x, want)
+
+
+@pytest.mark.parametrize("dtype", WIDTHS)
+@pytest.mark.parametrize("variant", ["wide", "narrow"])
+def test_any_bits_survive_gathers_and_scatters(rng, dtype, variant):
+    with forced(variant):
+        for columns in (slice(None), slice(1, 8)):  # Whole vectors, and rows that start in mid-word.
+            want, rows = random_bits(rng, (41, 32), dtype), rng.integers(-41, 41, 301)
+            x, value = gt.asarray(want), random_bits(rng, want[rows, columns].shape, dtype)
+            assert_same_bits(x[gt.asarray(rows), columns], want[rows, columns])
+            x[gt.asarray(rows), columns] = value
+            for row, elements in zip(rows, value):
+                want[row, columns] = elements
+            assert_same_bits(x, want)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32"])
+def test_ops_of_another_width_run_inside_a_wide_gather(rng, dtype):
+    values, rows = rng.integers(200, size=(9, 48), dtype=dtype), rng.integers(9, size=401)
+    x = gt.asarray(values)
+    assert_equal(x[rows] > 99, values[rows] > 99)
+    assert_equal(x[rows].astype("int64") - rows[:, None], values[rows] - rows[:, None])
+
+
+def test_a_gather_sees_neither_later_writes_nor_later_indices():
+    def program(xp):
+        host = np.float32([4, 5, 6, 7])
+        x, indices = xp.asarray(host, copy=True), xp.asarray([3, 0])
+        checked, trusted = x[indices] + 0.5, x[[3, 0]] + 0.5
+        host[0] = 99
+        x[indices] = -1
+        indices[0] = 1
+        x[indices] *= 2
+        return checked * 2, trusted * 2, x
+
+    assert_same_as_numpy(program)
+
+
+def test_a_loop_of_scatters_and_reads_keeps_memory_flat():
+    x, indices, held = gt.zeros(2**16), gt.asarray([0, 2**16 - 1]), []
+    for step in range(1, 61):
+        x = x + 1
+        x[indices] = x[indices] + 1
+        assert float(x[-1]) == 2 * step
+        stats = gt.stats()
+        held.append(stats.live_bytes + stats.pooled_bytes)
+    assert held[-1] <= held[9]
+
+
+def test_whole_rows_take_a_scalar_a_column_or_a_strided_value(rng):
+    want = np.zeros((9, 8), "float32")
+    x, rows, values = gt.asarray(want), np.array([7, 2, 4]), rng.random((8, 3), "float32")
+    with forced("wide"):
+        for pick in (lambda v: v[0, 0], lambda v: v[0][:, None], lambda v: v.T):
+            x[rows], want[rows] = pick(gt.asarray(values)), pick(values)
+            assert_equal(x, want)
+
+
+@pytest.mark.parametrize("dtype", device_dtypes("iu"))
+def test_indices_may_have_any_integer_dtype(dtype):
+    indices = np.array([3, 0, 100] if dtype.startswith("u") else [-1, 0, -128], dtype)
+    assert_equal(gt.asarray(np.arange(300))[gt.asarray(indices)], np.arange(300)[indices])
+
+
+@pytest.mark.parametrize("size", [7, 2**20], ids=["few places", "many places"])
+def test_the_last_of_duplicate_writes_wins(rng, size):
+    places = rng.choice(rng.integers(size, size=2000) // 3 * 3, 70_000)
+    x, want = gt.zeros(size, "int32"), np.zeros(size, "int32")
+    x[gt.asarray(places)] = gt.arange(len(places), dtype="int32")
+    np.maximum.at(want, places, np.arange(len(places), dtype="int32"))
+    assert_equal(x, want)
+
+
+def test_the_last_write_wins_when_the_election_takes_several_rounds(webgpu, rng):
+    places, want = rng.integers(0, 40, 1000) * 100, np.zeros(4000, "uint8")
+    values = rng.integers(256, size=1000, dtype="uint8")
+    with webgpu.overriding(binding_bytes=4096):
+        x = gt.asarray(want)
+        x[gt.asarray(places)] = values
+        write_in_order(want, places, values)
+        assert_equal(x, want)
+
+
+def test_the_last_write_wins_whatever_the_strides_of_the_indices():
+    x, values = gt.zeros(4, "int32"), gt.asarray(np.int32([[1, 2], [3, 4]]))
+    x[gt.asarray([[0, 1], [1, 2]]).T] = values.T
+    x[gt.broadcast_to(gt.asarray(3), (2, 2))] = values[::-1]
+    assert x.tolist() == [1, 2, 4, 2]
+
+
+def test_gather_and_scatter_reach_past_65535_workgroups(webgpu):
+    size = 65535 * 256 + 777
+    values = np.resize(np.arange(251, dtype="int32"), size)
+    x, backwards = gt.asarray(values), gt.arange(size - 1, -1, -1, dtype="int32")
+    with forced("narrow"):
+        assert np.array_equal((x[backwards] + 5).numpy(), values[::-1] + 5)
+        x[backwards[:-1]] = -1
+        assert x[:2].tolist() == [0, -1]
+        assert x.sum().item() == 1 - size
+
+
+def test_a_value_or_an_index_may_be_the_target_itself():
+    def program(xp):
+        x, y = xp.asarray(np.int32([2, 0, 3, 1])), xp.asarray(np.int32([5, 6, 7, 8]))
+        earlier = y + 1
+        y[x] = y[::-1].copy() if xp is np else y[::-1]
+        x[x.copy() if xp is np else x] = y
+        x[[0, 0, 1]] += 1
+        return x, y, earlier
+
+    assert_same_as_numpy(program)
+
+
+def test_what_index_arrays_select_is_a_copy():
+    x = gt.asarray([[1, 2], [3, 4]])
+    parts = x[[0]], x[gt.asarray(0)], x.T[gt.asarray(0)], x[True], x[x > 0]
+    for part in parts:
+        part[...] = 0
+    assert x.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("axis", [None, 0, -1])
+def test_take_and_take_along_axis_match_numpy(rng, axis):
+    values, indices = rng.random((4, 5, 6), "float32").T, rng.integers(-4, 4, (2, 3))
+    x = gt.asarray(values.T).T
+    for given in (indices, indices[0, 0], indices[:0]):
+        assert_equal(gt.take(x, gt.asarray(given), axis), np.take(values, given, axis))
+    lines = rng.integers(-4, 4, {None: (9,), 0: (9, 1, 4), -1: (6, 5, 2)}[axis])
+    assert_equal(gt.take_along_axis(x, gt.asarray(lines), axis), np.take_along_axis(values, lines, axis))
+
+
+def test_take_along_axis_broadcasts_the_array_too():
+    assert gt.take_along_axis(gt.asarray([[5, 6, 7]]), [[2], [0]]).tolist() == [[7], [5]]
+
+
+def test_put_along_axis_keeps_equal_indices_of_different_lines_apart():
+    x = gt.zeros((2, 3), "int32")
+    gt.put_along_axis(x, gt.asarray([[1, 1], [1, 2]]), gt.asarray([[1, 2], [3, 4]]), 1)
+    assert x.tolist() == [[0, 2, 0], [0, 3, 4]]
+
+
+# Cost
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        lambda x: x > 3,
+        lambda x: (slice(None), x[0] > 1),
+        lambda x: (1, 2),
+        lambda x: x[0, :2],
+        lambda x: [0, 2],
+    ],
+    ids=["mask", "column mask", "element", "device indices", "list"],
+)
+def test_assigning_a_scalar_never_waits(webgpu, key):
+    want = np.arange(12, dtype="int32").reshape(3, 4)
+    x = gt.asarray(want)
+    with counting() as counts:
+        x[key(x)] = -1
+    want[key(want.copy())] = -1
+    assert (counts.readbacks, counts.dispatches) == (0, 0)
+    assert_equal(x, want)
+
+
+def test_a_mask_reads_back_only_its_count(webgpu):
+    x = gt.arange(12, dtype="int32").reshape(3, 4)
+    with counting() as counts:
+        odd = x[x % 2 == 1]
+    assert counts.readbacks == 1
+    with counting() as counts:
+        x[MASK] = x[MASK] + odd
+    assert counts.readbacks == 0
+
+
+def test_several_index_arrays_and_what_follows_are_one_dispatch(webgpu):
+    want = np.arange(12, dtype="int32").reshape(3, 4)
+    x, rows, columns = gt.asarray(want), gt.asarray(ROWS[:, None]), gt.asarray(-ROWS)
+    with counting() as counts:
+        assert_equal(x[rows, columns], want[ROWS[:, None], -ROWS])
+        assert_equal(x[ROWS, -ROWS] * 2 + 1, want[ROWS, -ROWS] * 2 + 1)
+    assert counts.dispatches == 2
+
+
+def test_a_scatter_takes_no_memory_in_proportion_to_its_target():
+    x = gt.asarray(np.zeros(2**22, "int32"))
+    gt.free_memory()
+    before = gt.stats()
+    for step in range(3):
+        x[gt.asarray([step, 2**21, step])] = gt.asarray(np.int32([1, 2, 3]))
+    assert x[:4].tolist() == [3, 3, 3, 0]
+    after = gt.stats()
+    assert after.live_bytes + after.pooled_bytes - before.live_bytes < x.nbytes // 8
+
+
+def test_one_word_integers_stay_so_until_a_wide_value_is_written(webgpu):
+    x, indices = gt.asarray([4, 5, 6]), gt.asarray([2, 0])
+    x[indices], x[x > 5] = x[:2], 9
+    assert {x.storage, x[indices].storage, x[x > 4].storage} == {"uint32"}
+    x[indices] = gt.asarray([-1, 2**40])
+    assert x.tolist() == [2**40, 5, -1]
+
+
+def test_a_write_too_wide_for_the_device_raises_and_spares_the_array(webgpu):
+    with webgpu.overriding(binding_bytes=4096):
+        x = gt.asarray(np.arange(1000))
+        for key in (0, [0]):
+            with pytest.raises(MemoryError):
+                x[key] = -1
+        assert x[:2].tolist() == [0, 1]
+
+
+# Faults
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        (3, "index 3 is out of bounds for axis 0 with size 3"),
+        ((None, 0, [1, -5]), "index -5 is out of bounds for axis 1 with size 4"),
+        (np.uint64([2**63]), f"index {2**63} is out"),
+        (([0, 1], [0, 1, 2]), "do not broadcast"),
+        (np.ones(4, bool), r"mask of shape \(4,\) does not match axis 0"),
+        ((MASK, 0), "too many"),
+        ((..., [0], ...), "one ellipsis"),
+        (1.0, "got 1.0"),
+        ([0.5], "got an array of float64"),
+        ("a", "must be an integer"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_key_on_the_host_raises_at_the_call(key, message):
+    x = gt.zeros((3, 4))
+    with pytest.raises(IndexError, match=message):
+        x[key]
+    with pytest.raises(IndexError, match=message):
+        x[key] = 1
+
+
+def test_no_index_fits_an_empty_axis():
+    with pytest.raises(IndexError, match="size 0"):
+        gt.zeros((0, 2))[gt.asarray([0])]
+
+
+@pytest.mark.parametrize(
+    "bad", [np.int64(3), np.int64(-4), np.int64(2**32), np.int64(-(2**32)), np.uint64(2**64 - 1)]
+)
+def test_a_bad_index_on_the_device_voids_only_what_depends_on_it(bad):
+    x, indices = gt.asarray(np.int32([1, 2, 3])), gt.asarray(np.array([0, bad], bad.dtype))
+    with pytest.raises(IndexError, match=f"take: index {bad} is out of bounds for axis 0 with size 3"):
+        (gt.take(x, indices) + 1).sum().item()
+    assert x[gt.asarray([2])].tolist() == [3]
+
+
+def scatter_at_bad_index(x, bad):
+    x[bad] = gt.asarray(np.int32([7, 8]))
+
+
+def fill_at_bad_index(x, bad):
+    x[bad] = 7
+
+
+def add_at_bad_index(x, bad):
+    x[bad] += 1
+
+
+def scatter_void_values(x, bad):
+    x[[0, 1]] = x[bad] + 1
+
+
+def scatter_at_void_indices(x, bad):
+    x[x[bad] * 0] = 7
+
+
+def fill_void_mask(x, bad):
+    x[:2][x[bad] > 0] = 7
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        scatter_at_bad_index,
+        fill_at_bad_index,
+        add_at_bad_index,
+        scatter_void_values,
+        scatter_at_void_indices,
+        fill_void_mask,
+    ],
+)
+def test_a_write_that_depends_on_a_bad_index_is_skipped_whole_and_raises_once(write):
+    x = gt.asarray(np.int32([1, 2, 3]))
+    with pytest.raises(IndexError, match="index 9 is out"):
+        write(x, gt.asarray([1, 9]))
+        x.numpy()
+    assert x.tolist() == [1, 2, 3]
+
+
+def test_writes_after_a_skipped_one_still_happen(webgpu):
+    x = gt.asarray(np.int32([1, 2, 3]))
+    x[gt.asarray([0, 9])] = 7
+    x[gt.asarray([1, 2])] = 8
+    with contextlib.suppress(IndexError):
+        x.numpy()
+    assert x.tolist() == [1, 8, 8]
+
+
+def test_values_must_fit_what_is_selected():
+    x = gt.zeros(4, "int8")
+    for key in ([0, 1], gt.asarray([True, True, False, False])):
+        with pytest.raises(ValueError, match=r"shape \(3,\) does not broadcast to \(2,\)"):
+            x[key] = [1, 2, 3]
+    with pytest.raises(OverflowError, match="300"):
+        x[0] = np.int64(300)
+    with pytest.raises(ValueError, match=r"\(1, 4\)"):
+        x += gt.ones((1, 4), "int8")
+    assert x.tolist() == [0] * 4
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda b: b,
+        lambda b: b[0],
+        lambda b: b.T[:, 0],
+        lambda b: gt.flip(b[:1]).squeeze(),
+        lambda b: b[0].reshape(2, 1),
+    ],
+)
+def test_no_view_of_a_broadcast_can_be_written(view):
+    x = gt.asarray([1, 2])
+    target = view(gt.broadcast_to(x, (2, 2)))
+    for key in (0, [0], target > 0):
+        with pytest.raises(ValueError, match="read-only"):
+            target[key] = 9
+    target.copy()[0] = 9
+    assert x.tolist() == [1, 2]
