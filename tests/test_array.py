@@ -16,7 +16,7 @@ CALLS = [
     "round(1)", "round(-1)", "ravel()", "ravel('F')", "flatten()", "reshape(4, 2)",
     "reshape((4, 2), order='F')", "reshape(1, 8).squeeze()", "transpose()", "transpose(1, 0)",
     "swapaxes(0, 1)", "mT", "real", "imag", "conj()", "repeat(2, 0)", "take([3, 0], 1)", "nonzero()[1]",
-    "astype('int32')",
+    "astype('int32')", "std(1, ddof=1)", "argsort()", "argsort(0)",
 ]  # fmt: skip
 
 
@@ -33,6 +33,12 @@ def test_a_method_writes_to_an_out_of_either_kind():
         assert_equal(out, VALUES.sum(1))
     with pytest.raises(ValueError, match="result's shape"):
         gt.asarray(VALUES).sum(out=gt.zeros(2))
+
+
+def test_the_sort_method_sorts_in_place():
+    x = gt.asarray(VALUES)
+    x[1].sort()
+    assert_equal(x, np.stack([VALUES[0], np.sort(VALUES[1])]))
 
 
 def test_ravel_is_a_view_and_flatten_a_copy():

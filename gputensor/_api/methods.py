@@ -109,6 +109,12 @@ class Methods:
     def nonzero(self: Any) -> tuple[Array, ...]:
         return gt.nonzero(self)
 
+    def argsort(self: Any, axis: int = -1) -> Array:
+        return gt.argsort(self, axis=axis)
+
+    def sort(self: Any, axis: int = -1) -> None:
+        self[...] = gt.sort(self, axis=axis)
+
     # Reductions
 
     def sum(self: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False) -> Any:
@@ -129,6 +135,16 @@ class Methods:
         keepdims: bool = False,
     ) -> Any:
         return _into(out, gt.var(_typed(self, dtype), axis=axis, correction=ddof, keepdims=keepdims))
+
+    def std(
+        self: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> Any:
+        return _into(out, gt.std(_typed(self, dtype), axis=axis, correction=ddof, keepdims=keepdims))
 
     def min(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
         return _into(out, gt.min(self, axis=axis, keepdims=keepdims))
