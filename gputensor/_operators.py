@@ -61,6 +61,7 @@ class Operators:
     __xor__, __rxor__, __ixor__ = _all_forms(lambda: _api.logic.bitwise_xor)
     __lshift__, __rlshift__, __ilshift__ = _all_forms(lambda: _api.logic.bitwise_left_shift)
     __rshift__, __rrshift__, __irshift__ = _all_forms(lambda: _api.logic.bitwise_right_shift)
+    __matmul__, __rmatmul__, __imatmul__ = _all_forms(lambda: _api.linear_algebra.matmul)
 
     __eq__ = _forward(lambda: _api.logic.equal)  # type: ignore[assignment]
     __ne__ = _forward(lambda: _api.logic.not_equal)  # type: ignore[assignment]

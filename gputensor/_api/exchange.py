@@ -13,6 +13,8 @@ from .._engine.device import Device
 from .._engine.selection import device_names, resolve_device
 from . import creation
 
+__all__ = ["from_dlpack", "from_pickle"]
+
 
 def from_dlpack(x: Any, /, *, device: Device | str | None = None, copy: bool | None = None) -> Array:
     """An array with the values of another library's. With no `device`, data from the host goes to "cpu"."""

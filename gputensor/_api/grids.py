@@ -13,6 +13,8 @@ from . import creation, manipulation, mapping
 from .arguments import as_device_dtype, as_int, as_shape
 from .recording import copy_of, device_of, filled, positions
 
+__all__ = ["eye", "meshgrid", "tril", "triu"]
+
 
 def _diagonals(device: Device, shape: Shape, k: Any, op: str) -> tuple[Array, int]:
     """The number of each element's diagonal, and `k` brought near enough to compare with that."""

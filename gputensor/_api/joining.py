@@ -18,28 +18,9 @@ from .._graph.indexed import Join
 from .._graph.nodes import call_of
 from . import creation, cumulative, indexed, manipulation, mapping, reductions, searching, writing
 from .arguments import as_axis, as_ints, as_shape
-from .exchange import from_dlpack, from_pickle
-from .grids import eye, meshgrid, tril, triu
-from .ranges import arange, linspace
 from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
 
-__all__ = [
-    "arange",
-    "concat",
-    "concatenate",
-    "eye",
-    "from_dlpack",
-    "from_pickle",
-    "linspace",
-    "meshgrid",
-    "repeat",
-    "roll",
-    "stack",
-    "tile",
-    "tril",
-    "triu",
-    "unstack",
-]
+__all__ = ["concat", "concatenate", "repeat", "roll", "stack", "tile", "unstack"]
 
 #: Smaller arrays share dispatches. A larger one gets its own, which is wide and fuses what computes it.
 _MAX_JOINED_SIZE = 2**16

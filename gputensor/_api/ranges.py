@@ -17,6 +17,8 @@ from . import elementwise, mapping
 from .arguments import as_device_dtype, as_int
 from .recording import copy_of, filled, positions
 
+__all__ = ["arange", "linspace"]
+
 #: In fixed point, the largest value of a range has this many bits.
 _FIXED_BITS = 62
 #: The greatest power of two that a float32 holds, and whose inverse it holds.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -48,7 +49,7 @@ def device_of(op: str, *operands: object) -> Device | None:
 
 
 def with_view(x: Array, view: View) -> Array:
-    return Array(x._device, x._cell, view)
+    return x._with_view(view)
 
 
 def storage_of_array(x: Array) -> Storage:
@@ -77,6 +78,12 @@ def scalar_cell(value: Any, dtype: DType) -> Cell:
     data = np.array(value, dtype)
     storage = storage_for_range(dtype, int(data), int(data)) if dtype.kind in "iu" else storage_of(dtype)
     return Cell(Node(storage, 1, data.tobytes()[: storage.itemsize].ljust(4, b"\0"), Leaf.SCALAR))
+
+
+def drawn_scalar(device: Device, draw: Callable[[], int], dtype: DType) -> Array:
+    """A 0-d array that only elementwise ops can read. Each replay of a recording calls `draw` again."""
+    node = Node(storage_of(dtype), 1, dtype.type(draw()).tobytes(), Leaf.SCALAR)
+    return Array(device, Cell(node), dense(()))
 
 
 def filled(device: Device, shape: Shape, value: Any, dtype: DType) -> Array:

@@ -2,7 +2,7 @@
 
 from .._graph.primitives import Assign, Map, MatMul, Passed, Reduce, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
-from . import indexed, ordering
+from . import fft, indexed, linalg, ordering
 from .checks import PASSED_VARIANTS, REQUIRE_VARIANTS
 from .conv import CONVOLVE_VARIANTS
 from .elementwise import ASSIGN_VARIANTS, MAP_VARIANTS
@@ -13,7 +13,9 @@ from .reduce import REDUCE_VARIANTS
 from .unpool import UNPOOL_VARIANTS
 
 VARIANTS: VariantTable = {
+    **fft.VARIANTS,
     **indexed.VARIANTS,
+    **linalg.VARIANTS,
     **ordering.VARIANTS,
     Assign: ASSIGN_VARIANTS,
     Convolve: CONVOLVE_VARIANTS,

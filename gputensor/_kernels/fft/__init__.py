@@ -1,0 +1,5 @@
+"""Kernels for Fourier transforms."""
+
+from ..job import VariantTable
+
+VARIANTS: VariantTable = {}

@@ -1,0 +1,5 @@
+"""Kernels for matrix factorisations and solves."""
+
+from ..job import VariantTable
+
+VARIANTS: VariantTable = {}

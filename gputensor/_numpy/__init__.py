@@ -1,0 +1,3 @@
+"""NumPy's everyday names beyond the standard, composed from its functions."""
+
+__all__: list[str] = []
