@@ -1,0 +1,28 @@
+"""Reading the arrays of PyTorch, JAX and CuPy, wherever they live."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import array_api_compat as compat
+import numpy as np
+
+
+def is_foreign(obj: object) -> bool:
+    return bool(compat.is_torch_array(obj) or compat.is_jax_array(obj) or compat.is_cupy_array(obj))
+
+
+def on_host(obj: Any) -> Any:
+    """A NumPy array for an array of one of those libraries. Anything else is returned as it is.
+
+    Floats that NumPy lacks, such as bfloat16, become float32, which holds them exactly.
+    """
+    if isinstance(obj, np.ndarray | np.generic | list | tuple | int | float) or not is_foreign(obj):
+        return obj
+    if compat.is_cupy_array(obj):
+        return obj.get()
+    xp = compat.array_namespace(obj)
+    if xp.isdtype(obj.dtype, "real floating") and obj.dtype not in (xp.float16, xp.float32, xp.float64):
+        obj = xp.astype(obj, xp.float32)
+    # `force` detaches a tensor, brings it to the host, and applies a pending conjugation.
+    return obj.numpy(force=True) if compat.is_torch_array(obj) else np.asarray(obj)
