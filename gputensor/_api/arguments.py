@@ -67,6 +67,19 @@ def as_axes(axis: Any, ndim: int, op: str) -> Shape:
     return axes
 
 
+def as_choice(value: Any, choices: tuple[Any, ...], name: str, op: str) -> Any:
+    if value not in choices:
+        raise ValueError(f"{op}: {name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+    return value
+
+
+def as_either(value: Any, other: Any, names: str, op: str) -> Any:
+    """An argument that has one name in the standard and another in NumPy."""
+    if value is not None and other is not None:
+        raise TypeError(f"{op}: {names} are one argument, so give only one of them")
+    return other if value is None else value
+
+
 def as_device_dtype(spec: Any, device: Device, op: str) -> DType:
     """A dtype that `device` can hold."""
     dtype = dtypes.as_dtype(spec, op)

@@ -14,24 +14,33 @@ from .._core.view import dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import manipulation
-from .arguments import as_device_dtype, as_shape
+from .arguments import as_choice, as_device_dtype, as_shape
 from .recording import copy_of, filled
 
 __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_like", "zeros", "zeros_like"]
 
+#: NumPy's memory orders. Where elements lie cannot be seen, so they all give the same array.
+ORDERS = (None, "C", "F", "A", "K")
 #: The scalars that have no dtype of their own to keep, or none that float32 would lose.
 _INTEGER_SCALARS = (int, np.integer, np.bool_)
 _PLAIN_SCALARS = (*_INTEGER_SCALARS, float, complex, np.float32)
 
 
 def asarray(
-    obj: Any, /, dtype: Any = None, *, device: Device | str | None = None, copy: bool | None = None
+    obj: Any,
+    /,
+    dtype: Any = None,
+    order: str | None = None,
+    *,
+    device: Device | str | None = None,
+    copy: bool | None = None,
 ) -> Array:
     """An array with the values that `obj` has now. A NumPy array keeps its dtype; Python floats are float32.
 
     >>> gt.asarray([[1.5, 2.5]]).dtype
     dtype('float32')
     """
+    as_choice(order, ORDERS, "order", "asarray")
     if isinstance(obj, Array) and (device is None or resolve_device(device) is obj._device):
         wanted = obj.dtype if dtype is None else as_device_dtype(dtype, obj._device, "asarray")
         if wanted == obj.dtype and not copy:
@@ -129,10 +138,12 @@ def full(
     shape: int | Sequence[int],
     fill_value: Scalar | Array | HostArray,
     dtype: Any = None,
+    order: str | None = None,
     *,
     device: Device | str | None = None,
 ) -> Array:
     """An array of one value, or of an array broadcast. It takes no memory until it has to be stored."""
+    as_choice(order, ORDERS, "order", "full")
     sizes = as_shape(shape, "full")
     if not isinstance(fill_value, Array):
         fill_value = _host_values(
@@ -144,19 +155,37 @@ def full(
     return copy_of(manipulation.stretched(asarray(fill_value, dtype, device=device), sizes, "full"))
 
 
-def zeros(shape: int | Sequence[int], dtype: Any = None, *, device: Device | str | None = None) -> Array:
+def zeros(
+    shape: int | Sequence[int],
+    dtype: Any = None,
+    order: str | None = None,
+    *,
+    device: Device | str | None = None,
+) -> Array:
     """An array of zeros, float32 by default."""
-    return full(shape, 0.0, dtype, device=device)
+    return full(shape, 0.0, dtype, order, device=device)
 
 
-def ones(shape: int | Sequence[int], dtype: Any = None, *, device: Device | str | None = None) -> Array:
+def ones(
+    shape: int | Sequence[int],
+    dtype: Any = None,
+    order: str | None = None,
+    *,
+    device: Device | str | None = None,
+) -> Array:
     """An array of ones, float32 by default."""
-    return full(shape, 1.0, dtype, device=device)
+    return full(shape, 1.0, dtype, order, device=device)
 
 
-def empty(shape: int | Sequence[int], dtype: Any = None, *, device: Device | str | None = None) -> Array:
+def empty(
+    shape: int | Sequence[int],
+    dtype: Any = None,
+    order: str | None = None,
+    *,
+    device: Device | str | None = None,
+) -> Array:
     """An array to be written, float32 by default."""
-    return zeros(shape, dtype, device=device)
+    return zeros(shape, dtype, order, device=device)
 
 
 def full_like(
@@ -164,6 +193,7 @@ def full_like(
     /,
     fill_value: Any,
     dtype: Any = None,
+    order: str | None = None,
     *,
     device: Device | str | None = None,
     shape: int | Sequence[int] | None = None,
@@ -174,6 +204,7 @@ def full_like(
         like.shape if shape is None else shape,
         fill_value,
         like.dtype if dtype is None else dtype,
+        order,
         device=x._device if device is None and isinstance(x, Array) else device,
     )
 
@@ -182,33 +213,36 @@ def zeros_like(
     x: Array,
     /,
     dtype: Any = None,
+    order: str | None = None,
     *,
     device: Device | str | None = None,
     shape: int | Sequence[int] | None = None,
 ) -> Array:
     """Zeros, with the shape, dtype and device of `x` unless others are given."""
-    return full_like(x, 0, dtype, device=device, shape=shape)
+    return full_like(x, 0, dtype, order, device=device, shape=shape)
 
 
 def ones_like(
     x: Array,
     /,
     dtype: Any = None,
+    order: str | None = None,
     *,
     device: Device | str | None = None,
     shape: int | Sequence[int] | None = None,
 ) -> Array:
     """Ones, with the shape, dtype and device of `x` unless others are given."""
-    return full_like(x, 1, dtype, device=device, shape=shape)
+    return full_like(x, 1, dtype, order, device=device, shape=shape)
 
 
 def empty_like(
     x: Array,
     /,
     dtype: Any = None,
+    order: str | None = None,
     *,
     device: Device | str | None = None,
     shape: int | Sequence[int] | None = None,
 ) -> Array:
     """An array to be written, with the shape, dtype and device of `x` unless others are given."""
-    return full_like(x, 0, dtype, device=device, shape=shape)
+    return full_like(x, 0, dtype, order, device=device, shape=shape)

@@ -58,7 +58,7 @@ def _dtype_of(value: Any, op: str) -> DType:
     return dtypes.as_dtype(value.dtype if isinstance(value, Array | np.ndarray | np.generic) else value, op)
 
 
-def astype(x: Array, dtype: Any, /, *, copy: bool = True, device: Device | str | None = None) -> Array:
+def astype(x: Array, /, dtype: Any, *, copy: bool = True, device: Device | str | None = None) -> Array:
     """`x` in another dtype. Integers wrap, floats round to nearest, and fractions are cut off."""
     if dtype is None:
         raise TypeError("astype: dtype cannot be None")

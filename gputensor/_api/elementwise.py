@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+import builtins
+from typing import Any, overload
 
 import numpy as np
 
 from .._array import Array
 from .._core import dtypes
 from . import creation
+from .arguments import as_either, as_int
 from .mapping import WHERE, Function, apply, to_bool, to_complex, to_real
 from .recording import device_of, filled
 
@@ -178,9 +180,37 @@ def trunc(x: Any, /) -> Array:
     return apply(_TRUNC, x)
 
 
-def round(x: Any, /) -> Array:
-    """Round to the nearest whole number, ties to even, in the same dtype."""
-    return apply(_ROUND, x)
+def round(x: Any, /, decimals: int = 0) -> Array:
+    """Round to so many decimal places, ties to even, in the same dtype.
+
+    >>> gt.round(gt.asarray([1250, 1350, -1251]), -2).tolist()
+    [1200, 1400, -1300]
+    """
+    decimals = as_int(decimals, "decimals", "round")
+    if not decimals:
+        return apply(_ROUND, x)
+    x = creation.as_array(x, None, "round")
+    if x.dtype.kind == "c":
+        return make_complex(round(real(x), decimals), round(imag(x), decimals))
+    if x.dtype.kind != "f":
+        return apply(_ROUND, x) if decimals > 0 else _round_whole(x, -decimals)
+    wide = creation.asarray(x, dtypes.accumulator(x.dtype))
+    scale = 10.0 ** min(builtins.abs(decimals), int(np.log10(np.finfo(wide.dtype).max)))
+    if decimals < 0:
+        return creation.asarray(round(wide / scale) * scale, x.dtype)
+    scaled = wide * scale  # Where this overflows, `x` has no digits that far down.
+    return creation.asarray(where(isfinite(scaled), round(scaled) / scale, wide), x.dtype)
+
+
+def _round_whole(x: Array, zeros: int) -> Array:
+    """The nearest multiple of `10 ** zeros`, exactly. It wraps if the dtype cannot hold it."""
+    magnitude, unit = creation.cast(x, dtypes.int64), 10 ** min(zeros, 20)
+    magnitude = creation.cast(abs(magnitude) if x.dtype.kind == "i" else magnitude, dtypes.uint64)
+    if unit >= 2**64:
+        return filled(x._device, x.shape, 0, x.dtype)
+    units = magnitude // unit
+    rounded = (units + (magnitude - units * unit + (units & 1) > unit // 2)) * unit
+    return creation.cast(where(x < 0, -rounded, rounded), x.dtype)
 
 
 def maximum(x1: Any, x2: Any, /) -> Array:
@@ -254,12 +284,13 @@ def pow(x1: Any, x2: Any, /) -> Array:
     return apply(_POW, x1, x2)
 
 
-def clip(x: Any, /, min: Any = None, max: Any = None) -> Array:
+def clip(x: Any, /, min: Any = None, max: Any = None, *, a_min: Any = None, a_max: Any = None) -> Array:
     """Limit `x` to `[min, max]`. A bound of None is no bound, and NaN anywhere gives NaN.
 
     >>> gt.clip(gt.asarray([3, 100, 250], dtype=gt.uint8), 10, 300).tolist()
     [10, 100, 250]
     """
+    min, max = as_either(min, a_min, "min and a_min", "clip"), as_either(max, a_max, "max and a_max", "clip")
     x = creation.as_array(x, device_of("clip", x, min, max), "clip")
     if x.dtype.kind in "iu":
         limits = np.iinfo(x.dtype)
@@ -271,6 +302,14 @@ def clip(x: Any, /, min: Any = None, max: Any = None) -> Array:
     return raised if max is None else apply(_CLIP_ABOVE, raised, max)
 
 
-def where(condition: Any, x1: Any, x2: Any, /) -> Array:
-    """`x1` where the condition holds, else `x2`."""
+@overload
+def where(condition: Any, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: Any, x1: Any, x2: Any, /) -> Array: ...
+def where(condition: Any, x1: Any = None, x2: Any = None, /) -> Any:
+    """`x1` where the condition holds, else `x2`. With neither, `nonzero(condition)`, as in NumPy."""
+    if x1 is None or x2 is None:
+        if x1 is not x2:
+            raise ValueError("where: takes both of x1 and x2, or neither")
+        return creation.as_array(condition, None, "where").nonzero()
     return apply(WHERE, condition, x1, x2)

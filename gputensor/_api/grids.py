@@ -10,7 +10,7 @@ from .._core.view import Shape
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import creation, manipulation, mapping
-from .arguments import as_device_dtype, as_int, as_shape
+from .arguments import as_choice, as_device_dtype, as_either, as_int, as_shape
 from .recording import copy_of, device_of, filled, positions
 
 __all__ = ["eye", "meshgrid", "tril", "triu"]
@@ -29,10 +29,17 @@ def eye(
     /,
     k: int = 0,
     dtype: Any = None,
+    order: str | None = None,
     *,
     device: Device | str | None = None,
+    M: int | None = None,
 ) -> Array:
-    """Ones on the diagonal `k` places above the main one, and zeros elsewhere. float32 by default."""
+    """Ones on the diagonal `k` places above the main one, and zeros elsewhere. float32 by default.
+
+    `M` is NumPy's name for `n_cols`.
+    """
+    as_choice(order, creation.ORDERS, "order", "eye")
+    n_cols = as_either(n_cols, M, "n_cols and M", "eye")
     target = resolve_device(device)
     numbers, k = _diagonals(target, as_shape((n_rows, n_rows if n_cols is None else n_cols), "eye"), k, "eye")
     return copy_of(numbers == k, as_device_dtype(float if dtype is None else dtype, target, "eye"))
@@ -58,8 +65,13 @@ def triu(x: Array, /, k: int = 0) -> Array:
     return _triangle(x, k, False, "triu")
 
 
-def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """For each vector, its values over the grid of them all. "xy" swaps the first two axes of the grid."""
+def meshgrid(
+    *arrays: Array, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False, copy: bool = True
+) -> tuple[Array, ...]:
+    """For each vector, its values over the grid of them all. "xy" swaps the first two axes of the grid.
+
+    With `sparse` each has size 1 along the others' axes. Without `copy` they are views.
+    """
     if indexing not in ("xy", "ij"):
         raise ValueError(f'meshgrid: indexing must be "xy" or "ij", got {indexing!r}')
     device = device_of("meshgrid", *arrays)
@@ -70,4 +82,5 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
         manipulation.reshape(x, [x.size if axis == own else 1 for axis in range(len(axes))])
         for x, own in zip((creation.as_array(x, device, "meshgrid") for x in arrays), axes)
     ]
-    return tuple(map(copy_of, manipulation.broadcast_arrays(*vectors)))
+    grids = vectors if sparse else manipulation.broadcast_arrays(*vectors)
+    return tuple(map(copy_of, grids) if copy else grids)

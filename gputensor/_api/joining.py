@@ -17,7 +17,7 @@ from .._engine.selection import resolve_device
 from .._graph.indexed import Join
 from .._graph.nodes import call_of
 from . import creation, cumulative, indexed, manipulation, mapping, reductions, searching, writing
-from .arguments import as_axis, as_ints, as_shape
+from .arguments import as_axis, as_device_dtype, as_ints, as_shape
 from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
 
 __all__ = ["concat", "concatenate", "repeat", "roll", "stack", "tile", "unstack"]
@@ -26,13 +26,13 @@ __all__ = ["concat", "concatenate", "repeat", "roll", "stack", "tile", "unstack"
 _MAX_JOINED_SIZE = 2**16
 
 
-def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
+def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, dtype: Any = None) -> Array:
     """The arrays one after another along `axis`, or with None flattened. Their dtypes promote.
 
     >>> gt.concat([gt.asarray([1, 2]), gt.asarray([3])]).tolist()
     [1, 2, 3]
     """
-    parts = _promoted(arrays, "concat")
+    parts = _promoted(arrays, dtype, "concat")
     if axis is None:
         parts, axis = [manipulation.reshape(part, -1) for part in parts], 0
     first = parts[0].shape
@@ -49,9 +49,9 @@ def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
 concatenate = concat
 
 
-def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
+def stack(arrays: Sequence[Array], /, axis: int = 0, *, dtype: Any = None) -> Array:
     """Arrays of one shape, side by side along a new axis. Their dtypes promote."""
-    parts = _promoted(arrays, "stack")
+    parts = _promoted(arrays, dtype, "stack")
     first = parts[0].shape
     axis = as_axis(axis, len(first) + 1, "stack")
     for number, part in enumerate(parts):
@@ -63,11 +63,13 @@ def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
     return _joined([with_view(part, part._view.split(shape)) for part in parts], axis)
 
 
-def _promoted(arrays: Iterable[Any], op: str) -> list[Array]:
+def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
     given = list(arrays)
     if not given:
         raise ValueError(f"{op}: takes at least one array")
     device = resolve_device(device_of(op, *given))
+    if wanted is not None:
+        return [creation.asarray(part, as_device_dtype(wanted, device, op), device=device) for part in given]
     parts = [creation.as_array(part, device, op) for part in given]
     dtype = dtypes.promote(*{part.dtype for part in parts}, has_float64=device.has_float64)
     return [
@@ -164,7 +166,7 @@ def _unrolled(x: Array, axes: Sequence[Sequence[tuple[int, int]]]) -> Array:
     return with_view(copy_of(with_view(x, view)), dense(shape))
 
 
-def repeat(x: Array, repeats: Any, /, axis: int | None = None) -> Array:
+def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
     """Each slice along `axis`, or with None each element, as often as `repeats` says: one count, or one each.
 
     Counts that are on the device decide the shape, so their total is read back.

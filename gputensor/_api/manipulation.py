@@ -8,7 +8,7 @@ from math import prod
 from .._array import Array
 from .._core.view import Shape, dense, reshaped
 from . import arguments, creation
-from .arguments import as_axes, as_axis, as_ints, as_shape
+from .arguments import as_axes, as_axis, as_choice, as_ints, as_shape
 from .recording import copy_of, device_of, with_view
 
 __all__ = [
@@ -25,10 +25,15 @@ __all__ = [
 ]
 
 
-def reshape(x: Array, /, shape: int | Sequence[int], *, copy: bool | None = None) -> Array:
-    """The same elements in row-major order, in a new shape, of which one size may be -1."""
+def reshape(x: Array, /, shape: int | Sequence[int], order: str = "C", *, copy: bool | None = None) -> Array:
+    """The same elements in a new shape, of which one size may be -1.
+
+    They are counted row by row, or with `order="F"` column by column.
+    """
     x = creation.as_array(x, None, "reshape")
     sizes = _filled_in(as_ints(shape, "shape", "reshape"), x)
+    if as_choice(order, ("C", "F"), "order", "reshape") == "F":
+        return permute_dims(reshape(permute_dims(x), sizes[::-1], copy=copy))
     view = None if copy else reshaped(x._view, sizes)
     if view is not None:
         return x._with_view(view)
@@ -75,7 +80,7 @@ def permute_dims(x: Array, /, axes: Sequence[int] | None = None) -> Array:
     return x._with_view(x._view.permute(order))
 
 
-def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[int], /) -> Array:
+def moveaxis(x: Array, /, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
     """A view with the axes `source` at `destination`, and the others in their order."""
     x = creation.as_array(x, None, "moveaxis")
     old, new = as_axes(source, x.ndim, "moveaxis"), as_axes(destination, x.ndim, "moveaxis")
@@ -85,7 +90,7 @@ def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[
     return permute_dims(x, [moved[axis] if axis in moved else next(others) for axis in range(x.ndim)])
 
 
-def swapaxes(x: Array, axis1: int, axis2: int, /) -> Array:
+def swapaxes(x: Array, /, axis1: int, axis2: int) -> Array:
     """A view with two axes exchanged."""
     x = creation.as_array(x, None, "swapaxes")
     one, other = as_axis(axis1, x.ndim, "swapaxes"), as_axis(axis2, x.ndim, "swapaxes")

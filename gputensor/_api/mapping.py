@@ -19,7 +19,7 @@ from .._engine.device import Device
 from .._engine.selection import resolve_device
 from .._graph.nodes import Call, call_of
 from .._graph.primitives import Map
-from . import creation, reductions
+from . import creation
 from .arguments import broadcast_shapes
 from .recording import copy_of, device_of, filled, require, scalar_cell
 
@@ -175,7 +175,7 @@ def to_float(x: Any, dtype: DType, op: str) -> Any:
         return x
     rounded = copy_of(x, dtypes.float32)
     wide = dtypes.uint64 if x.dtype.kind == "u" else dtypes.int64
-    is_exact = reductions.all(apply(EQUAL, copy_of(rounded, wide), copy_of(x, wide)))
+    is_exact = apply(EQUAL, copy_of(rounded, wide), copy_of(x, wide)).all()
     message = (
         f"{op}: this device has no float64, and float32 cannot hold every value of the {x.dtype} operand. "
         "Round it explicitly with astype(x, float32)"

@@ -82,14 +82,16 @@ def _count(start: Any, stop: Any, step: Any) -> int:
 def linspace(
     start: complex,
     stop: complex,
-    /,
     num: int = 50,
     endpoint: bool = True,
-    *,
+    retstep: bool = False,
     dtype: Any = None,
+    *,
     device: Device | str | None = None,
-) -> Array:
+) -> Any:
     """`num` evenly spaced values from `start` to `stop`, or without `endpoint` to one step before it.
+
+    With `retstep`, the result is the values and that step.
 
     >>> gt.linspace(0, 1, 5).tolist()
     [0.0, 0.25, 0.5, 0.75, 1.0]
@@ -111,12 +113,12 @@ def linspace(
             values = line(first / 2, last / 2, dtype) * 2  # The distance overflows.
         return values[:num]
 
-    if not is_complex:
-        return copy_of(line(float(start.real), float(stop.real), wanted))
-    part = np.finfo(wanted).dtype
-    return elementwise.make_complex(
-        line(float(start.real), float(stop.real), part), line(float(start.imag), float(stop.imag), part)
-    )
+    real = line(float(start.real), float(stop.real), mapping.to_real(wanted))
+    if is_complex:
+        result = elementwise.make_complex(real, line(float(start.imag), float(stop.imag), real.dtype))
+    else:
+        result = copy_of(real, wanted)
+    return (result, (stop - start) / steps if num > bool(endpoint) else math.nan) if retstep else result
 
 
 def _whole_line(device: Device, count: int, start: int, step: int, dtype: DType) -> Array:

@@ -20,9 +20,10 @@ from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.nodes import Call, call_of
 from .._graph.ordering import Average
 from .._graph.primitives import Reduce
+from . import creation, elementwise, manipulation, mapping
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array, cast
-from .recording import filled, storage_of_array
+from .recording import device_of, filled, storage_of_array
 
 __all__ = ["all", "any", "count_nonzero", "max", "min", "prod", "sum"]
 
@@ -136,33 +137,92 @@ def terms_and_dtype(x: Any, dtype: Any, op: str) -> tuple[Array, DType]:
     return in_dtype(array, result), result
 
 
-def sum(x: Array, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+def sum(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: Any = None,
+    *,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """The sum over `axis`, as a tree, so that long float sums do not drift. Integers add in 64 bits.
+
+    As in NumPy, `where` chooses the terms, and `initial` is one more term.
 
     >>> gt.sum(gt.asarray([[1, 2], [3, 4]]), 0).tolist()
     [4, 6]
     """
     x, result = terms_and_dtype(x, dtype, "sum")
-    return fold(x, "add", 0, as_axes(axis, x.ndim, "sum"), result, keepdims)
+    total = fold(masked(x, where, 0, "sum"), "add", 0, as_axes(axis, x.ndim, "sum"), result, keepdims)
+    return total if initial is None else total + _as_term(initial, total, "sum")
 
 
-def prod(x: Array, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+def prod(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: Any = None,
+    *,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """The product over `axis`. Integers multiply in 64 bits, and wrap."""
     x, result = terms_and_dtype(x, dtype, "prod")
-    return fold(x, "multiply", 1, as_axes(axis, x.ndim, "prod"), result, keepdims)
+    total = fold(masked(x, where, 1, "prod"), "multiply", 1, as_axes(axis, x.ndim, "prod"), result, keepdims)
+    return total if initial is None else total * _as_term(initial, total, "prod")
 
 
-def max(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The greatest element along `axis`, or NaN if there is one."""
-    x = as_real_array(x, "max")
-    identity = False if x.dtype.kind == "b" else -inf
-    return fold(x, "maximum", identity, as_occupied_axes(axis, x, "max"), x.dtype, keepdims)
+def max(
+    x: Array, /, axis: Axes = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Array:
+    """The greatest element along `axis`, or NaN if there is one. `where` needs an `initial`."""
+    return _extreme(x, "maximum", -inf, axis, keepdims, initial, where, "max")
 
 
-def min(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The least element along `axis`, or NaN if there is one."""
-    x = as_real_array(x, "min")
-    return fold(x, "minimum", inf, as_occupied_axes(axis, x, "min"), x.dtype, keepdims)
+def min(
+    x: Array, /, axis: Axes = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Array:
+    """The least element along `axis`, or NaN if there is one. `where` needs an `initial`."""
+    return _extreme(x, "minimum", inf, axis, keepdims, initial, where, "min")
+
+
+def _extreme(
+    x: Array, function: str, bound: float, axis: Axes, keepdims: bool, initial: Any, where: Any, op: str
+) -> Array:
+    x = as_real_array(x, op)
+    identity = bound if x.dtype.kind == "f" else _range_of(x.dtype)[bound > 0]
+    if initial is None:
+        if where is not True:
+            raise ValueError(f"{op}: where may leave no element, so it needs an initial value")
+        return fold(x, function, identity, as_occupied_axes(axis, x, op), x.dtype, keepdims)
+    axes = as_axes(axis, x.ndim, op)
+    found = fold(masked(x, where, identity, op), function, identity, axes, x.dtype, keepdims)
+    return (elementwise.minimum if bound > 0 else elementwise.maximum)(found, _as_term(initial, found, op))
+
+
+def _as_term(initial: Any, like: Array, op: str) -> Array:
+    if np.ndim(initial):
+        raise ValueError(f"{op}: initial takes a scalar, got shape {np.shape(initial)}")
+    return creation.full((), initial, like.dtype, device=like._device)
+
+
+def as_choice_of_terms(where: Any, x: Array, op: str) -> Array:
+    """NumPy's `where=`, as a mask of the shape of `x`."""
+    mask = as_array(where, device_of(op, x, where), op)
+    if mask.dtype.kind != "b":
+        raise TypeError(f"{op}: where takes booleans, got {mask.dtype}")
+    return manipulation.stretched(mask, x.shape, op)
+
+
+def masked(x: Array, where: Any, identity: Any, op: str) -> Array:
+    """`x`, with `identity` in place of the terms that `where` leaves out."""
+    if where is True:
+        return x
+    neutral = filled(x._device, (), identity, x.dtype)
+    return mapping.apply(mapping.WHERE, as_choice_of_terms(where, x, op), x, neutral)
 
 
 def as_occupied_axes(axis: Axes, x: Array, op: str) -> Shape:
@@ -172,15 +232,15 @@ def as_occupied_axes(axis: Axes, x: Array, op: str) -> Shape:
     return axes
 
 
-def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False, where: Any = True) -> Array:
     """Whether every element along `axis` is true."""
-    x = as_array(x, None, "all")
+    x = masked(as_array(x, None, "all"), where, True, "all")
     return fold(x, "multiply", True, as_axes(axis, x.ndim, "all"), dtypes.bool_, keepdims)
 
 
-def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False, where: Any = True) -> Array:
     """Whether some element along `axis` is true."""
-    x = as_array(x, None, "any")
+    x = masked(as_array(x, None, "any"), where, False, "any")
     return fold(x, "add", False, as_axes(axis, x.ndim, "any"), dtypes.bool_, keepdims)
 
 

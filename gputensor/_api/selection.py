@@ -2,31 +2,43 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from .._array import Array
+from .._core import dtypes
 from . import creation, indexed, manipulation
-from .arguments import as_axis
+from .arguments import as_axis, as_choice
 from .recording import device_of
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
 
 
-def _operands(x: Any, indices: Any, axis: int | None, op: str) -> tuple[Array, indexed.Index]:
+def _operands(
+    x: Any, indices: Any, axis: int | None, op: str, mode: str = "raise"
+) -> tuple[Array, indexed.Index]:
     x = creation.as_array(x, device_of(op, x, indices), op)
     x, number = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
-    return x, indexed.as_index(indices, x, number, x.shape[number], op)
+    size = x.shape[number]
+    if mode != "raise" and size:
+        given = indices if isinstance(indices, Array) else creation.host_indices(indices, op)
+        if given.dtype.kind in "iu":
+            wide = given.astype(dtypes.uint64 if given.dtype.kind == "u" else dtypes.int64)
+            indices = wide % size if mode == "wrap" else wide.clip(0, size - 1)
+    return x, indexed.as_index(indices, x, number, size, op)
 
 
-def take(x: Array, indices: Any, /, axis: int | None = None) -> Array:
+def take(
+    x: Array, /, indices: Any, axis: int | None = None, *, mode: Literal["raise", "wrap", "clip"] = "raise"
+) -> Array:
     """The slices of `x` at `indices` along `axis`, or with None the elements of the flattened array.
 
-    An index that is on the device and out of bounds raises IndexError when the result is read.
+    An index that is on the device and out of bounds raises IndexError when the result is read,
+    unless `mode` wraps it around or clips it to the axis.
 
     >>> gt.take(gt.asarray([10, 20, 30]), gt.asarray([2, 0, -1])).tolist()
     [30, 10, 30]
     """
-    x, index = _operands(x, indices, axis, "take")
+    x, index = _operands(x, indices, axis, "take", as_choice(mode, ("raise", "wrap", "clip"), "mode", "take"))
     return indexed.read(indexed.select(x, {index.axis: index}, index.axis, "take"))
 
 

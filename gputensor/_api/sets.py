@@ -74,8 +74,10 @@ def unique_all(x: Array, /) -> UniqueAllResult:
     )
 
 
-def isin(x1: Any, x2: Any, /, *, invert: bool = False) -> Array:
+def isin(x1: Any, x2: Any, /, assume_unique: bool = False, invert: bool = False) -> Array:
     """Whether each element of `x1` equals some element of `x2`, or with `invert` none.
+
+    NumPy's hint `assume_unique` changes nothing.
 
     >>> gt.isin(gt.asarray([1, 2, 3]), gt.asarray([3, 1])).tolist()
     [True, False, True]

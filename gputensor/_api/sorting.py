@@ -6,29 +6,50 @@ from typing import Literal
 
 from .._array import Array
 from .._graph.ordering import INDEX_STORAGE, Sort
-from .arguments import as_axis
+from .arguments import as_axis, as_choice
 from .manipulation import reshape
 from .recording import as_dense, record_with_siblings, storage_of_array, with_view
 from .reductions import as_real_array, with_axes_last
 
 __all__ = ["argsort", "sort"]
 
+#: NumPy's names for its algorithms. A stable sort is a right answer for each.
+_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
-def sort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
+
+def sort(
+    x: Array,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
     """A copy that is sorted along `axis`, or flattened and sorted if that is None.
 
     >>> gt.sort(gt.asarray([2.0, gt.nan, 7.0]), descending=True).tolist()
     [7.0, 2.0, nan]
     """
+    as_choice(kind, _KINDS, "kind", "sort")
     return sorted_along(x, axis, descending, "values", "sort")[0]
 
 
-def argsort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
+def argsort(
+    x: Array,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
     """The positions along `axis` that would sort `x`. Equal elements keep their order.
 
     >>> gt.argsort(gt.asarray([5, 9, 5, 1]), descending=True).tolist()
     [1, 0, 2, 3]
     """
+    as_choice(kind, _KINDS, "kind", "argsort")
     return sorted_along(x, axis, descending, "positions", "argsort")[0]
 
 
