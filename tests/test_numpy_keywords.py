@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_equal, whole_numbers
+from helpers import assert_equal, counting, whole_numbers
 
 import gputensor as gt
 
@@ -39,6 +39,10 @@ CALLS = {
     "ones order": lambda xp, x: xp.ones((2, 3), "int8", "F"),
     "full_like": lambda xp, x: xp.full_like(x, 2, order="K", shape=2),
     "eye M": lambda xp, x: xp.eye(2, M=3, dtype="float32"),
+    "tile reps": lambda xp, x: xp.tile(x, reps=2),
+    "arange stop": lambda xp, x: xp.arange(stop=5, step=2),
+    "linspace of arrays": lambda xp, x: xp.linspace(x[0], x[:2], 5),
+    "linspace to a number": lambda xp, x: xp.linspace(x[0], 9, 4, False, dtype="int16"),
     "sparse grid": lambda xp, x: xp.meshgrid(x[0], x[1], sparse=True, copy=False)[1],
 }
 
@@ -54,6 +58,14 @@ def test_linspace_can_return_its_step(num, endpoint):
     got, want = (xp.linspace(1, 3, num, endpoint, True, "float32") for xp in (gt, np))
     assert_equal(got[0], want[0])
     np.testing.assert_equal(got[1], want[1])
+
+
+def test_arrays_and_numbers_in_lists_are_joined_on_the_device():
+    t = gt.asarray([0.5, 2.0])
+    with counting() as counts:
+        got = gt.asarray([[t[0], -t[1]], [0.25, 1], t, (True, t[1])])
+    assert counts.readbacks == 0
+    assert_equal(got, np.float32([[0.5, -2], [0.25, 1], [0.5, 2], [1, 2]]))
 
 
 def test_rounding_loses_nothing_at_the_ends_of_a_dtype():

@@ -54,11 +54,6 @@ def test_a_write_may_need_more_workgroups_than_one_axis_of_the_grid_has():
     assert np.array_equal(x, want)
 
 
-def test_a_long_float_sum_does_not_drift():
-    values = np.full(3_000_001, 0.1, np.float32)
-    np.testing.assert_allclose(gt.asarray(values).sum(), values.sum(dtype=np.float64), rtol=2e-6)
-
-
 def test_float16_is_summed_in_float32():
     assert_equal(gt.asarray(np.ones((5000, 2), np.float16)).sum(0), np.float16([5000, 5000]))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ from .._core.dtypes import HostArray, Scalar
 from .._core.view import dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from . import manipulation
+from . import foreign, manipulation
 from .arguments import as_choice, as_device_dtype, as_shape
-from .recording import copy_of, filled
+from .recording import copy_of, device_of, filled
 
 __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_like", "zeros", "zeros_like"]
 
@@ -50,18 +50,7 @@ def asarray(
         return cast(obj, wanted)
     if copy is False:
         raise ValueError("asarray: copy=False, but putting data on a device takes a copy")
-    if _is_list_of_arrays(obj):
-        from .joining import stack  # Which is built on this module.
-
-        return stack([asarray(item, dtype, device=device) for item in obj])
-    return as_array(obj, resolve_device(device), "asarray", dtype)
-
-
-def _is_list_of_arrays(obj: Any) -> bool:
-    """Whether `obj` is our arrays in nested lists, which need not pass through the host."""
-    if not isinstance(obj, list | tuple) or not obj:
-        return False
-    return all(isinstance(item, Array) or _is_list_of_arrays(item) for item in obj)
+    return as_array(obj, None if device is None else resolve_device(device), "asarray", dtype)
 
 
 def cast(x: Array, dtype: dtypes.DType) -> Array:
@@ -77,6 +66,8 @@ def as_array(obj: Any, device: Device | None, op: str, dtype: Any = None) -> Arr
     """An operand as an array: ours as it is, anything else uploaded to `device` or the default one."""
     if isinstance(obj, Array) and dtype is None and device in (None, obj._device):
         return obj
+    if isinstance(obj, list | tuple) and Array in _leaf_types(obj):
+        return _from_nested_arrays(obj, device, op, dtype)
     device = resolve_device(device)
     values = _host_values(obj, None if dtype is None else dtypes.as_dtype(dtype, op), op)
     values = values.astype(as_device_dtype(values.dtype, device, op), copy=False)
@@ -84,7 +75,47 @@ def as_array(obj: Any, device: Device | None, op: str, dtype: Any = None) -> Arr
     return Array(device, device.upload(values), view)
 
 
+def _from_nested_arrays(obj: Any, device: Device | None, op: str, dtype: Any) -> Array:
+    """Lists that hold arrays of ours are joined on the device. Python numbers among them are weak."""
+    from . import data_types, joining, mapping  # Which are built on this module.
+
+    leaves = list(_leaves(obj))
+    target = resolve_device(device or device_of(op, *leaves))
+    if dtype is None:
+        typed = (
+            x if isinstance(x, Array | int | float | complex) else _host_values(x, None, op) for x in leaves
+        )
+        common = data_types.result_type(*typed)
+    else:
+        common = dtype
+    wanted = as_device_dtype(common, target, op)
+
+    def joined(item: Any) -> Array:
+        if isinstance(item, Array):
+            return asarray(
+                mapping.to_float(item, wanted, op) if dtype is None else item, wanted, device=target
+            )
+        if isinstance(item, list | tuple) and Array in _leaf_types(item):
+            return joining.stack([joined(part) for part in item])
+        return (
+            full((), item, wanted, device=target)
+            if isinstance(item, int | float | complex)
+            else as_array(item, target, op, wanted)
+        )
+
+    return joined(obj)
+
+
+def _leaves(obj: Any) -> Iterator[Any]:
+    if isinstance(obj, list | tuple):
+        for item in obj:
+            yield from _leaves(item)
+    else:
+        yield obj
+
+
 def _host_values(obj: Any, dtype: dtypes.DType | None, op: str) -> HostArray:
+    obj = foreign.on_host(obj)
     if isinstance(obj, np.ma.MaskedArray) and np.ma.is_masked(obj):
         raise TypeError(f"{op}: a mask would be lost; pass array.filled(value)")
     try:
@@ -130,7 +161,7 @@ def host_indices(obj: Any, op: str) -> HostArray:
     """Indices or a mask as NumPy reads them: an empty list is of integers. The caller checks the dtype."""
     if isinstance(obj, np.ma.MaskedArray):
         return _host_values(obj, None, op)
-    values = np.asarray(obj)
+    values = np.asarray(foreign.on_host(obj))
     return values if values.size or isinstance(obj, np.ndarray) else values.astype(dtypes.int64)
 
 

@@ -43,6 +43,21 @@ class FloatInfo:
         """NumPy's other name for `smallest_normal`."""
         return self.smallest_normal
 
+    @property
+    def epsneg(self) -> float:
+        """The gap below 1."""
+        return self.eps / 2
+
+    @property
+    def precision(self) -> int:
+        """The decimal digits that the dtype always keeps."""
+        return int(np.finfo(self.dtype).precision)
+
+    @property
+    def resolution(self) -> float:
+        """`10 ** -precision`, rounded to the dtype."""
+        return float(np.finfo(self.dtype).resolution)
+
 
 @dataclass(frozen=True)
 class IntegerInfo:

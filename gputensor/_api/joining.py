@@ -147,10 +147,10 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
     return copy_of(x) if rolled is x else rolled
 
 
-def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
+def tile(x: Array, /, reps: int | Sequence[int]) -> Array:
     """Whole copies of `x`, so many along each axis. The shorter of the two shapes gets leading ones."""
     x = creation.as_array(x, None, "tile")
-    counts = as_shape(repetitions, "tile")
+    counts = as_shape(reps, "tile")
     ndim = max(x.ndim, len(counts))
     view = x._view.broadcast_to((1,) * (ndim - x.ndim) + x.shape)
     counts = (1,) * (ndim - len(counts)) + counts

@@ -13,9 +13,9 @@ from .._core import dtypes
 from .._core.dtypes import DType
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from . import elementwise, mapping
+from . import creation, elementwise, mapping
 from .arguments import as_device_dtype, as_int
-from .recording import copy_of, filled, positions
+from .recording import copy_of, device_of, filled, positions
 
 __all__ = ["arange", "linspace"]
 
@@ -33,8 +33,7 @@ def _number(value: Any, name: str, op: str) -> Any:
 
 
 def arange(
-    start: int | float,
-    /,
+    start: int | float = 0,
     stop: int | float | None = None,
     step: int | float = 1,
     dtype: Any = None,
@@ -80,8 +79,8 @@ def _count(start: Any, stop: Any, step: Any) -> int:
 
 
 def linspace(
-    start: complex,
-    stop: complex,
+    start: Any,
+    stop: Any,
     num: int = 50,
     endpoint: bool = True,
     retstep: bool = False,
@@ -91,15 +90,20 @@ def linspace(
 ) -> Any:
     """`num` evenly spaced values from `start` to `stop`, or without `endpoint` to one step before it.
 
-    With `retstep`, the result is the values and that step.
+    Bounds that are arrays broadcast, after a new first axis. `retstep` gives the values and that step.
 
     >>> gt.linspace(0, 1, 5).tolist()
     [0.0, 0.25, 0.5, 0.75, 1.0]
     """
-    op, target = "linspace", resolve_device(device)
-    start, stop, num = _number(start, "start", op), _number(stop, "stop", op), as_int(num, "num", op)
+    op = "linspace"
+    target, num = resolve_device(device or device_of(op, start, stop)), as_int(num, "num", op)
     if num < 0:
         raise ValueError(f"linspace: num cannot be negative, got {num}")
+    if np.ndim(start) or np.ndim(stop):
+        lines, step = _lines_between(start, stop, num, bool(endpoint), target)
+        lines = lines if dtype is None else _as_spaced(lines, as_device_dtype(dtype, target, op))
+        return (lines, step) if retstep else lines
+    start, stop = _number(start, "start", op), _number(stop, "stop", op)
     is_complex = isinstance(start, complex) or isinstance(stop, complex)
     wanted = as_device_dtype((complex if is_complex else float) if dtype is None else dtype, target, op)
     if is_complex and wanted.kind != "c":
@@ -119,6 +123,24 @@ def linspace(
     else:
         result = copy_of(real, wanted)
     return (result, (stop - start) / steps if num > bool(endpoint) else math.nan) if retstep else result
+
+
+def _lines_between(start: Any, stop: Any, num: int, endpoint: bool, device: Device) -> tuple[Array, Array]:
+    """`linspace` between arrays, and its steps."""
+    first, last = (
+        x if isinstance(x, int | float | complex) else creation.as_array(x, device, "linspace")
+        for x in (start, stop)
+    )
+    first, last = first * 1.0, last * 1.0
+    steps = num - endpoint
+    step = elementwise.subtract(last, first) / (steps if steps > 0 else math.nan)
+    numbers = positions(device, (num,) + (1,) * step.ndim, dtypes.uint32)
+    lines = elementwise.where(numbers == 0, first, copy_of(numbers, step.dtype) * step + first)
+    return (elementwise.where(numbers == steps, last, lines) if steps > 0 else lines), step
+
+
+def _as_spaced(values: Array, dtype: DType) -> Array:
+    return creation.cast(elementwise.floor(values) if dtype.kind in "iu" else values, dtype)
 
 
 def _whole_line(device: Device, count: int, start: int, step: int, dtype: DType) -> Array:

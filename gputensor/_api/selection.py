@@ -42,7 +42,7 @@ def take(
     return indexed.read(indexed.select(x, {index.axis: index}, index.axis, "take"))
 
 
-def take_along_axis(x: Array, indices: Any, /, axis: int | None = -1) -> Array:
+def take_along_axis(x: Array, /, indices: Any, axis: int | None = -1) -> Array:
     """From each line of `x` along `axis`, the elements at that line's `indices`.
 
     >>> gt.take_along_axis(gt.asarray([[1, 2], [3, 4]]), gt.asarray([[1], [0]])).tolist()
