@@ -38,3 +38,19 @@ def milliseconds(runner: Runner, warm_seconds: float = WARM_SECONDS) -> float:
         elif time.perf_counter() > warm:
             break
     return 1e3 * statistics.median(_batch_seconds(runner, calls) for _ in range(_BATCHES)) / calls
+
+
+def quick_milliseconds(runner: Runner, batch_seconds: float, batches: int = 2) -> float:
+    """The time of one call that has run before, on a device that is warm: the best of a few short batches."""
+    calls, seconds = 1, _batch_seconds(runner, 1)
+    while seconds < batch_seconds / 2:
+        calls = round(calls * batch_seconds / seconds)
+        seconds = _batch_seconds(runner, calls)
+    return 1e3 * min(seconds, *(_batch_seconds(runner, calls) for _ in range(batches - 1))) / calls
+
+
+def warm_up(runner: Runner, seconds: float = WARM_SECONDS) -> None:
+    """Keep the device busy until it has reached its clocks."""
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        _batch_seconds(runner, 16)
