@@ -2,13 +2,14 @@
 
 import operator
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from .._core import dtypes
 from .._core.dtypes import DType
-from .._core.view import Shape
+from .._core.view import MEMO_SIZE, Shape
 from .._engine.device import Device
 
 _JUST_INT = frozenset([int])
@@ -45,7 +46,7 @@ def as_ints(value: Any, name: str, op: str) -> Shape:
 
 def as_shape(value: Any, op: str) -> Shape:
     shape = as_ints(value, "shape", op)
-    if any(n < 0 for n in shape):
+    if shape and min(shape) < 0:
         raise ValueError(f"{op}: a shape cannot have negative sizes, got {shape}")
     return shape
 
@@ -59,9 +60,14 @@ def as_axis(axis: Any, ndim: int, op: str) -> int:
 
 def as_axes(axis: Any, ndim: int, op: str) -> Shape:
     """None means all axes."""
+    return _axes(None if axis is None else as_ints(axis, "axis", op), ndim, op)
+
+
+@lru_cache(MEMO_SIZE)
+def _axes(axis: Shape | None, ndim: int, op: str) -> Shape:
     if axis is None:
         return tuple(range(ndim))
-    axes = tuple(as_axis(number, ndim, op) for number in as_ints(axis, "axis", op))
+    axes = tuple(as_axis(number, ndim, op) for number in axis)
     if len(set(axes)) < len(axes):
         raise ValueError(f"{op}: an axis is repeated in {axis}")
     return axes
@@ -91,6 +97,7 @@ def as_device_dtype(spec: Any, device: Device, op: str) -> DType:
     return dtype
 
 
+@lru_cache(MEMO_SIZE)
 def broadcast_shapes(op: str, *shapes: Shape) -> Shape:
     ndim = max(map(len, shapes), default=0)
     result = []

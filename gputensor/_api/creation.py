@@ -21,6 +21,7 @@ __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_
 
 #: NumPy's memory orders. Where elements lie cannot be seen, so they all give the same array.
 ORDERS = (None, "C", "F", "A", "K")
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 #: The scalars that have no dtype of their own to keep, or none that float32 would lose.
 _INTEGER_SCALARS = (int, np.integer, np.bool_)
 _PLAIN_SCALARS = (*_INTEGER_SCALARS, float, complex, np.float32)
@@ -176,6 +177,11 @@ def full(
     """An array of one value, or of an array broadcast. It takes no memory until it has to be stored."""
     as_choice(order, ORDERS, "order", "full")
     sizes = as_shape(shape, "full")
+    if dtype is None and type(fill_value) is float and abs(fill_value) <= _FLOAT32_MAX:
+        dtype = dtypes.float32
+    if type(fill_value) in (bool, int, float) and dtype is not None:
+        target = resolve_device(device)
+        return filled(target, sizes, fill_value, as_device_dtype(dtype, target, "full"))
     if not isinstance(fill_value, Array):
         fill_value = _host_values(
             fill_value, None if dtype is None else dtypes.as_dtype(dtype, "full"), "full"

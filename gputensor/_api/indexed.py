@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -56,35 +56,54 @@ def as_index(value: Any, x: Array, axis: int, size: int, op: str) -> Index:
 
 def select(x: Array, indices: Mapping[int, Index], place: int, op: str) -> Selection:
     """Index some axes of `x`. The indices broadcast, and their axes go at `place` among the others."""
-    try:
-        picked = broadcast_shapes(op, *(index.array.shape for index in indices.values()))
-    except ValueError as error:
-        raise IndexError(f"{error}, as index arrays must") from None
-    kept = [(x.shape[axis], x._view.strides[axis]) for axis in range(x.ndim) if axis not in indices]
-    axes = kept[:place] + [(n, 0) for n in picked] + kept[place:]
-    origin = View(tuple(n for n, _ in axes), tuple(stride for _, stride in axes), x._view.offset)
-    after = len(kept) - place
-
-    def aligned(index: Index) -> Index:
-        view = index.array._view
-        view = View(view.shape + (1,) * after, view.strides + (0,) * after, view.offset)
-        return index._replace(array=with_view(index.array, view.broadcast_to(origin.shape)))
-
-    strides = tuple(x._view.strides[axis] for axis in indices)
-    return Selection(op, x, origin, tuple(map(aligned, indices.values())), strides)
+    given = tuple([(axis, index.array._view) for axis, index in indices.items()])
+    return _selection(op, x, indices.values(), *_views_across(x._view, given, place, op))
 
 
 def select_along(x: Array, index: Index, op: str) -> Selection:
     """One index for each element. The other axes of `x` and of the indices broadcast."""
-    axis, array, view = index.axis, index.array, x._view
-    if array.ndim != x.ndim:
-        raise ValueError(f"{op}: indices must have the {x.ndim} axes of the array, got shape {array.shape}")
-    first = View((*x.shape[:axis], 1, *x.shape[axis + 1 :]), view.strides, view.offset)
-    if any(n != m and 1 not in (n, m) for n, m in zip(first.shape, array.shape)):
-        raise IndexError(f"{op}: shapes {x.shape} and {array.shape} must broadcast, apart from axis {axis}")
-    shape = broadcast_shapes(op, first.shape, array.shape)
-    index = index._replace(array=with_view(array, array._view.broadcast_to(shape)))
-    return Selection(op, x, first.broadcast_to(shape), (index,), (view.strides[axis],))
+    return _selection(op, x, (index,), *_views_along(x._view, index.array._view, index.axis, op))
+
+
+def _selection(
+    op: str, x: Array, indices: Iterable[Index], origin: View, views: Sequence[View], strides: Shape
+) -> Selection:
+    aligned = [Index(with_view(index.array, view), *index[1:]) for index, view in zip(indices, views)]
+    return Selection(op, x, origin, tuple(aligned), strides)
+
+
+@lru_cache(MEMO_SIZE)
+def _views_across(
+    x: View, indices: tuple[tuple[int, View], ...], place: int, op: str
+) -> tuple[View, Sequence[View], Shape]:
+    """The origin, the indices' views and their strides, as `Selection` has them."""
+    views = dict(indices)
+    try:
+        picked = broadcast_shapes(op, *(view.shape for view in views.values()))
+    except ValueError as error:
+        raise IndexError(f"{error}, as index arrays must") from None
+    kept = [pair for axis, pair in enumerate(zip(x.shape, x.strides)) if axis not in views]
+    axes = kept[:place] + [(n, 0) for n in picked] + kept[place:]
+    origin = View(tuple(n for n, _ in axes), tuple(stride for _, stride in axes), x.offset)
+    after = len(kept) - place
+    aligned = [
+        View(view.shape + (1,) * after, view.strides + (0,) * after, view.offset).broadcast_to(origin.shape)
+        for view in views.values()
+    ]
+    return origin, aligned, tuple(x.strides[axis] for axis in views)
+
+
+@lru_cache(MEMO_SIZE)
+def _views_along(x: View, index: View, axis: int, op: str) -> tuple[View, Sequence[View], Shape]:
+    if len(index.shape) != len(x.shape):
+        raise ValueError(
+            f"{op}: indices must have the {len(x.shape)} axes of the array, got shape {index.shape}"
+        )
+    first = View((*x.shape[:axis], 1, *x.shape[axis + 1 :]), x.strides, x.offset)
+    if any(n != m and 1 not in (n, m) for n, m in zip(first.shape, index.shape)):
+        raise IndexError(f"{op}: shapes {x.shape} and {index.shape} must broadcast, apart from axis {axis}")
+    shape = broadcast_shapes(op, first.shape, index.shape)
+    return first.broadcast_to(shape), [index.broadcast_to(shape)], (x.strides[axis],)
 
 
 def read(selection: Selection) -> Array:
@@ -132,10 +151,11 @@ def _apart_from(target: Array, source: Array) -> Array:
 def _prepared(selection: Selection) -> Selection:
     """An equal selection that a primitive can take. It is not empty."""
     op, indices = selection.op, selection.indices
+    largest = selection.origin.size
     for index in indices:
         if not index.size:
             raise IndexError(f"{op}: every index is out of bounds for axis {index.axis} with size 0")
-    largest = max(selection.origin.size, *(index.size for index in indices))
+        largest = max(largest, index.size)
     if largest >= MAX_ELEMENTS:
         raise MemoryError(f"{op}: can index fewer than {MAX_ELEMENTS:,} elements, got {largest:,}")
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._array import Array
 from .._core.dtypes import HostArray
-from .._core.view import Shape, View, merge_axes
+from .._core.view import MEMO_SIZE, Shape, View, merge_axes
 from . import creation, indexed, manipulation, mapping, searching, writing
 from .recording import copy_of, device_of, with_view
 
 _BASIC = frozenset([int, slice, type(None), type(Ellipsis)])
+_BOUNDS = frozenset([int, type(None)])
 
 
 class _Pick(NamedTuple):
@@ -39,35 +41,76 @@ class _Parsed(NamedTuple):
 
 def get_item(x: Array, key: Any) -> Array:
     key = key if isinstance(key, tuple) else (key,)
-    parsed = _parse(x, key, "indexing")
-    if parsed.picks:
-        return indexed.read(_selection(parsed, "indexing"))
+    basic = _basic_key(key)
+    if basic is not None:
+        part = x._with_view(_basic_view(x._view, basic))
+    elif len(key) == 1 and x.ndim and type(key[0]) is Array and key[0].dtype.kind in "iu":
+        index = indexed.as_index(key[0], x, 0, x.shape[0], "indexing")
+        return indexed.read(indexed.select(x, {0: index}, 0, "indexing"))
+    else:
+        parsed = _parse(x, key, "indexing")
+        if parsed.picks:
+            return indexed.read(_selection(parsed, "indexing"))
+        part = parsed.part
     # A full integer index is a snapshot, as NumPy's scalars are, so that `x[0], x[1] = x[1], x[0]` swaps.
-    is_view = parsed.part.ndim or any(item is Ellipsis for item in key)
-    return parsed.part if is_view else copy_of(parsed.part)
+    return part if part.ndim or any(item is Ellipsis for item in key) else copy_of(part)
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:
     op = "assignment"
     writing.require_writable(x, op)
-    parsed = _parse(x, key if isinstance(key, tuple) else (key,), op)
-    if not parsed.picks:
-        writing.assign(parsed.part, value, op)
+    key = key if isinstance(key, tuple) else (key,)
+    basic = _basic_key(key)
+    if basic is not None:
+        writing.assign(x._with_view(_basic_view(x._view, basic)), value, op)
         return
     value = writing.as_value_for(x, value, op)
-    if _is_masked_fill(parsed, value):
+    if len(key) == 1 and type(key[0]) is Array and not value.ndim and _is_whole_mask(key[0], x):
+        writing.assign(x, mapping.apply(mapping.WHERE, key[0], value, x), op)
+        return
+    parsed = _parse(x, key, op)
+    if not parsed.picks:
+        writing.assign(parsed.part, value, op)
+    elif _is_masked_fill(parsed, value):
         _fill_where(parsed, value, op)
     else:
         indexed.write(_selection(parsed, op), value, is_unique=all(pick.is_mask for pick in parsed.picks))
 
 
+def _is_whole_mask(item: Array, x: Array) -> bool:
+    return item.dtype.kind == "b" and item.shape == x.shape and item._device is x._device
+
+
+def _basic_key(key: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """The key with its slices as tuples, which can be hashed. None unless it is all plain Python."""
+    items = []
+    for item in key:
+        kind = type(item)
+        if kind is slice:
+            item = start, stop, step = item.start, item.stop, item.step
+            if type(start) not in _BOUNDS or type(stop) not in _BOUNDS or type(step) not in _BOUNDS:
+                return None
+        elif kind not in _BASIC:
+            return None
+        items.append(item)
+    return tuple(items)
+
+
+@lru_cache(MEMO_SIZE)
+def _basic_view(view: View, key: tuple[Any, ...]) -> View:
+    return _apply_key(view, tuple([slice(*item) if type(item) is tuple else item for item in key]))[0]
+
+
 def _parse(x: Array, key: tuple[Any, ...], op: str) -> _Parsed:
-    is_basic = _BASIC.issuperset(map(type, key))
-    if not is_basic:
-        key = tuple(_normalised(item, x, op) for item in key)
-    view = x._view
+    key = tuple([_normalised(item, x, op) for item in key])
+    view, picks = _apply_key(x._view, key)
+    place = picks[0].view_axes.start if picks and _are_adjacent(key) else 0
+    return _Parsed(x._with_view(view), picks, place)
+
+
+def _apply_key(view: View, key: tuple[Any, ...]) -> tuple[View, list[_Pick]]:
     ellipses = sum([item is Ellipsis for item in key])
-    named = len(key) - ellipses - key.count(None) if is_basic else sum(map(_axes_taken, key))
+    named = sum(map(_axes_taken, key))
     if ellipses > 1:
         raise IndexError("an index can have only one ellipsis")
     if named > len(view.shape):
@@ -102,8 +145,7 @@ def _parse(x: Array, key: tuple[Any, ...], op: str) -> _Parsed:
             shape += sizes
             strides += steps
             axis = end
-    part = x._with_view(View(tuple(shape), tuple(strides), offset))
-    return _Parsed(part, picks, picks[0].view_axes.start if picks and _are_adjacent(key) else 0)
+    return View(tuple(shape), tuple(strides), offset), picks
 
 
 def _normalised(item: Any, x: Array, op: str) -> Any:

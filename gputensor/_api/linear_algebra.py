@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
 from .._array import Array
 from .._core import dtypes
+from .._core.dtypes import DType
 from .._core.storage import storage_of
-from .._core.view import Shape, dense, reshaped
+from .._core.view import MEMO_SIZE, Shape, View, dense, reshaped
 from .._graph.primitives import MatMul
 from . import elementwise, manipulation, mapping, reductions
 from .arguments import as_axes, as_axis, as_int, broadcast_shapes
 from .creation import as_array
 from .recording import copy_of, device_of, filled, record, with_view
+from .reductions import with_axes_last
 
 __all__ = ["matmul", "matrix_transpose", "tensordot", "vecdot"]
 
@@ -31,14 +34,21 @@ def matmul(x1: Any, x2: Any, /) -> Array:
     [12, 34]
     """
     a, b = _promoted("matmul", x1, x2)
-    if not a.ndim or not b.ndim or a.shape[-1] != b.shape[-min(2, b.ndim)]:
+    left, right, shape = _matmul_views(a._view, b._view)
+    return with_view(_product("matmul", with_view(a, left), with_view(b, right)), dense(shape))
+
+
+@lru_cache(MEMO_SIZE)
+def _matmul_views(a: View, b: View) -> tuple[View, View, Shape]:
+    """The operands as batches of matrices, and the result's shape."""
+    if not a.shape or not b.shape or a.shape[-1] != b.shape[-min(2, len(b.shape))]:
         raise ValueError(
             f"matmul: the last axis of x1 must match the second last (or only) axis of x2, got shapes "
             f"{a.shape} and {b.shape}"
         )
-    rows, columns = a.shape[-2:-1], b.shape[-1:] if b.ndim > 1 else ()
-    product = _product("matmul", a if rows else a[None], b if columns else b[:, None])
-    return with_view(product, dense(product.shape[:-2] + rows + columns))
+    rows, columns = a.shape[-2:-1], b.shape[-1:] if len(b.shape) > 1 else ()
+    shape = broadcast_shapes("matmul", a.shape[:-2], b.shape[:-2]) + rows + columns
+    return a if rows else a.split((1, *a.shape)), b if columns else b.split((*b.shape, 1)), shape
 
 
 def matrix_transpose(x: Any, /) -> Array:
@@ -46,7 +56,7 @@ def matrix_transpose(x: Any, /) -> Array:
     x = as_array(x, None, "matrix_transpose")
     if x.ndim < 2:
         raise ValueError(f"matrix_transpose: x needs at least 2 axes, got shape {x.shape}")
-    return _swapped(x)
+    return manipulation.swapaxes(x, -1, -2)
 
 
 def tensordot(x1: Any, x2: Any, /, axes: int | Sequence[Any] = 2) -> Array:
@@ -66,17 +76,25 @@ def tensordot(x1: Any, x2: Any, /, axes: int | Sequence[Any] = 2) -> Array:
             f"tensordot: axes {in_a} of shape {a.shape} do not match axes {in_b} of shape {b.shape}"
         )
     (left, rows), (right, columns) = _as_matrix(a, in_a), _as_matrix(b, in_b)
-    return with_view(_product("tensordot", left, _swapped(right)), dense(rows + columns))
+    return with_view(_product("tensordot", left, right.mT), dense(rows + columns))
 
 
 def vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> Array:
     """The sum of `conj(x1) * x2` along `axis`. The other axes broadcast."""
-    a, b = (_axis_last(x, as_axis(axis, x.ndim, "vecdot")) for x in _promoted("vecdot", x1, x2))
+    a, b = _promoted("vecdot", x1, x2)
+    a = elementwise.conj(a) if a.dtype.kind == "c" else a
+    left, right = _vecdot_views(a._view, b._view, as_int(axis, "axis", "vecdot"))
+    product = _product("vecdot", with_view(a, left), with_view(b, right))
+    return with_view(product, dense(product.shape[:-2]))
+
+
+@lru_cache(MEMO_SIZE)
+def _vecdot_views(a: View, b: View, axis: int) -> tuple[View, View]:
+    """The operands as batches of rows and of columns."""
+    a, b = (with_axes_last(x, (as_axis(axis, len(x.shape), "vecdot"),)) for x in (a, b))
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"vecdot: the vectors must have one length, got {a.shape[-1]} and {b.shape[-1]}")
-    a = elementwise.conj(a) if a.dtype.kind == "c" else a
-    product = _product("vecdot", a[..., None, :], b[..., None])
-    return with_view(product, dense(product.shape[:-2]))
+    return a.split((*a.shape[:-1], 1, a.shape[-1])), b.split((*b.shape, 1))
 
 
 def _promoted(op: str, x1: Any, x2: Any) -> list[Array]:
@@ -89,14 +107,6 @@ def _promoted(op: str, x1: Any, x2: Any) -> list[Array]:
     return [x if x.dtype == dtype else copy_of(x, dtype) for x in checked]
 
 
-def _swapped(x: Array) -> Array:
-    return _axis_last(x, x.ndim - 2)
-
-
-def _axis_last(x: Array, axis: int) -> Array:
-    return with_view(x, x._view.permute([*range(axis), *range(axis + 1, x.ndim), axis]))
-
-
 def _as_matrix(x: Array, summed: Shape) -> tuple[Array, Shape]:
     """A matrix with the summed axes across, and the shape of the others."""
     kept = [axis for axis in range(x.ndim) if axis not in summed]
@@ -107,25 +117,36 @@ def _as_matrix(x: Array, summed: Shape) -> tuple[Array, Shape]:
 
 def _product(op: str, a: Array, b: Array) -> Array:
     """Of two batches of matrices with one dtype. The result is dense."""
-    batch = broadcast_shapes(op, a.shape[:-2], b.shape[:-2])
-    (rows, depth), columns = a.shape[-2:], b.shape[-1]
-    device, dtype, shape = a._device, a.dtype, (*batch, rows, columns)
+    device, dtype = a._device, a.dtype
+    left, right, shape, is_reduced = _arranged(op, a._view, b._view, dtype, device.fuses)
     if not a.size or not b.size:
         return filled(device, shape, 0, dtype)
-    if device.fuses and dtype.kind == "c" and min(rows, columns) > 1:
+    if device.fuses and dtype.kind == "c" and min(shape[-2:]) > 1:
         (ar, ai), (br, bi) = ((elementwise.real(x), elementwise.imag(x)) for x in (a, b))
         real = _product(op, ar, br) - _product(op, ai, bi)
         return elementwise.make_complex(real, _product(op, ar, bi) + _product(op, ai, br))
+    a, b = with_view(a, left), with_view(b, right)
+    if is_reduced:
+        working = dtypes.accumulator(dtype)
+        terms = reductions.in_dtype(a, working) * reductions.in_dtype(b, working)
+        product = reductions.fold(terms, "add", 0, (terms.ndim - 1,), dtype)
+    else:
+        product = record(MatMul((*left.shape[:-1], shape[-1]), storage_of(dtype)), a, b)
+    return with_view(product, dense(shape))
 
+
+@lru_cache(MEMO_SIZE)
+def _arranged(op: str, a: View, b: View, dtype: DType, fuses: bool) -> tuple[View, View, Shape, bool]:
+    """The operands' views, the result's shape, and whether those views are to be multiplied and summed."""
+    batch = broadcast_shapes(op, a.shape[:-2], b.shape[:-2])
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    shape = (*batch, rows, columns)
     # Against a single matrix, a batch is just more rows.
-    if batch and prod(b.shape[:-2]) == 1 and (tall := reshaped(a._view, (prod(batch) * rows, depth))):
-        return with_view(_product(op, with_view(a, tall), b[(0,) * (b.ndim - 2)]), dense(shape))
+    if batch and prod(b.shape[:-2]) == 1 and (tall := reshaped(a, (prod(batch) * rows, depth))):
+        a, b, batch, rows = tall, b.split(b.shape[-2:]), (), tall.shape[0]
     is_tiled = dtype.kind == "f" or (dtype.kind in "iu" and dtype.itemsize <= 4)
-    if device.fuses and (not is_tiled or min(rows, columns, depth) == 1 or rows * columns < _FEWEST_TILED):
+    if fuses and (not is_tiled or min(rows, columns, depth) == 1 or rows * columns < _FEWEST_TILED):
         # Each operand is read about once, which a reduction does at the rate of memory.
-        left, right = (
-            copy_of(x, dtypes.accumulator(dtype)) for x in (a[..., None, :], _swapped(b)[..., None, :, :])
-        )
-        return reductions.fold(left * right, "add", 0, (len(shape),), dtype)
-    a, b = (with_view(x, x._view.broadcast_to(batch + x.shape[-2:])) for x in (a, b))
-    return record(MatMul(shape, storage_of(dtype)), a, b)
+        b = with_axes_last(b, (len(b.shape) - 2,))
+        return a.split((*a.shape[:-1], 1, depth)), b.split((*b.shape[:-2], 1, columns, depth)), shape, True
+    return a.broadcast_to(batch + a.shape[-2:]), b.broadcast_to(batch + b.shape[-2:]), shape, False

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 
 from .._array import Array
-from .._core.view import Shape, dense, reshaped
+from .._core.view import MEMO_SIZE, Shape, View, dense, reshaped
 from . import arguments, creation
 from .arguments import as_axes, as_axis, as_choice, as_ints, as_shape
 from .recording import copy_of, device_of, with_view
@@ -31,7 +32,7 @@ def reshape(x: Array, /, shape: int | Sequence[int], order: str = "C", *, copy: 
     They are counted row by row, or with `order="F"` column by column.
     """
     x = creation.as_array(x, None, "reshape")
-    sizes = _filled_in(as_ints(shape, "shape", "reshape"), x)
+    sizes = _filled_in(as_ints(shape, "shape", "reshape"), x._view)
     if as_choice(order, ("C", "F"), "order", "reshape") == "F":
         return permute_dims(reshape(permute_dims(x), sizes[::-1], copy=copy))
     view = None if copy else reshaped(x._view, sizes)
@@ -42,7 +43,8 @@ def reshape(x: Array, /, shape: int | Sequence[int], order: str = "C", *, copy: 
     return with_view(copy_of(x), dense(sizes))
 
 
-def _filled_in(shape: Shape, x: Array) -> Shape:
+@lru_cache(MEMO_SIZE)
+def _filled_in(shape: Shape, x: View) -> Shape:
     known = prod(n for n in shape if n != -1)
     sizes = (
         tuple(x.size // known if n == -1 else n for n in shape) if known and shape.count(-1) == 1 else shape
@@ -74,10 +76,10 @@ def squeeze(x: Array, /, axis: int | Sequence[int] | None = None) -> Array:
 def permute_dims(x: Array, /, axes: Sequence[int] | None = None) -> Array:
     """A view whose axis `i` is axis `axes[i]` of `x`. None reverses the axes."""
     x = creation.as_array(x, None, "permute_dims")
-    order = as_axes(axes, x.ndim, "permute_dims") if axes is not None else tuple(reversed(range(x.ndim)))
+    order = as_axes(axes, x.ndim, "permute_dims")
     if len(order) != x.ndim:
         raise ValueError(f"permute_dims: axes must name each of the {x.ndim} axes once, got {axes}")
-    return x._with_view(x._view.permute(order))
+    return x._with_view(_moved(x._view, order[::-1] if axes is None else order, None))
 
 
 def moveaxis(x: Array, /, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
@@ -86,24 +88,35 @@ def moveaxis(x: Array, /, source: int | Sequence[int], destination: int | Sequen
     old, new = as_axes(source, x.ndim, "moveaxis"), as_axes(destination, x.ndim, "moveaxis")
     if len(old) != len(new):
         raise ValueError(f"moveaxis: takes as many destinations as sources, got {destination} for {source}")
-    moved, others = dict(zip(new, old)), (axis for axis in range(x.ndim) if axis not in old)
-    return permute_dims(x, [moved[axis] if axis in moved else next(others) for axis in range(x.ndim)])
+    return x._with_view(_moved(x._view, old, new))
 
 
 def swapaxes(x: Array, /, axis1: int, axis2: int) -> Array:
     """A view with two axes exchanged."""
     x = creation.as_array(x, None, "swapaxes")
     one, other = as_axis(axis1, x.ndim, "swapaxes"), as_axis(axis2, x.ndim, "swapaxes")
-    return permute_dims(x, [{one: other, other: one}.get(axis, axis) for axis in range(x.ndim)])
+    return x._with_view(_moved(x._view, (one, other), (other, one)))
+
+
+@lru_cache(MEMO_SIZE)
+def _moved(view: View, old: Shape, new: Shape | None) -> View:
+    """With the axes `old` at the places `new`, or else first."""
+    axes = range(len(view.shape))
+    moved, others = dict(zip(new or axes, old)), (axis for axis in axes if axis not in old)
+    return view.permute(tuple(moved[axis] if axis in moved else next(others) for axis in axes))
 
 
 def flip(x: Array, /, axis: int | Sequence[int] | None = None) -> Array:
     """A view that runs backwards along the given axes, or with None along all."""
     x = creation.as_array(x, None, "flip")
-    view = x._view
-    for number in as_axes(axis, x.ndim, "flip"):
-        view = view.narrow(number, x.shape[number] - 1, x.shape[number], -1)
-    return x._with_view(view)
+    return x._with_view(_flipped(x._view, as_axes(axis, x.ndim, "flip")))
+
+
+@lru_cache(MEMO_SIZE)
+def _flipped(view: View, axes: Shape) -> View:
+    for axis in axes:
+        view = view.narrow(axis, view.shape[axis] - 1, view.shape[axis], -1)
+    return view
 
 
 def broadcast_shapes(*shapes: int | Sequence[int]) -> Shape:
@@ -129,6 +142,12 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
 
 
 def stretched(x: Array, shape: Shape, op: str) -> Array:
-    if x.ndim > len(shape) or any(n not in (1, size) for n, size in zip(x.shape[::-1], shape[::-1])):
-        raise ValueError(f"{op}: shape {x.shape} does not broadcast to {shape}")
-    return with_view(x, x._view.broadcast_to(shape))
+    return x._with_view(_stretched(x._view, shape, op))
+
+
+@lru_cache(MEMO_SIZE)
+def _stretched(view: View, shape: Shape, op: str) -> View:
+    own = view.shape
+    if len(own) > len(shape) or any(n not in (1, size) for n, size in zip(own[::-1], shape[::-1])):
+        raise ValueError(f"{op}: shape {own} does not broadcast to {shape}")
+    return view.broadcast_to(shape)

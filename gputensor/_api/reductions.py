@@ -73,6 +73,7 @@ def require_countable(terms: int) -> None:
         raise MemoryError(f"an axis has at most {MAX_ELEMENTS:,} elements to reduce, got {terms:,}")
 
 
+@lru_cache(MEMO_SIZE)
 def with_axes_last(view: View, axes: Shape) -> View:
     return view.permute([*(axis for axis in range(len(view.shape)) if axis not in axes), *axes])
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Literal
 
 from .._array import Array
+from .._core.storage import Storage
+from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.ordering import INDEX_STORAGE, Sort
 from .arguments import as_axis, as_choice
 from .manipulation import reshape
@@ -61,8 +64,15 @@ def sorted_along(
         x, axis = reshape(x, -1 if x.size else 0), 0
     axis = as_axis(axis, x.ndim, op)
     rows = as_dense(with_view(x, with_axes_last(x._view, (axis,))))
-    source = storage_of_array(rows)
-    storage = INDEX_STORAGE if gives == "positions" else source
-    results = record_with_siblings(Sort(rows.shape, storage, bool(descending), gives, source), rows)
-    restored = [*range(axis), x.ndim - 1, *range(axis, x.ndim - 1)]
-    return [with_view(result, result._view.permute(restored)) for result in results]
+    sorting, restored = _sort_of(rows.shape, storage_of_array(rows), bool(descending), gives, axis)
+    return [with_view(result, restored) for result in record_with_siblings(sorting, rows)]
+
+
+@lru_cache(MEMO_SIZE)
+def _sort_of(
+    rows: Shape, source: Storage, descending: bool, gives: Literal["values", "positions", "both"], axis: int
+) -> tuple[Sort, View]:
+    """The primitive, and the view that puts the last axis of its results back at `axis`."""
+    last = len(rows) - 1
+    restored = dense(rows).permute((*range(axis), last, *range(axis, last)))
+    return Sort(rows, INDEX_STORAGE if gives == "positions" else source, descending, gives, source), restored

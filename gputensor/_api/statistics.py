@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from math import nan
 from numbers import Real
 from typing import Any
@@ -11,12 +12,13 @@ from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
 from .._core.storage import storage_of
-from .._core.view import Shape, dense
+from .._core.view import MEMO_SIZE, Shape, View, dense
+from .._graph.nodes import Call, call_of
 from .._graph.ordering import Variance
 from . import elementwise, mapping
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array
-from .recording import filled, record, with_view
+from .recording import filled, with_view
 from .reductions import Axes, as_choice_of_terms, fold, in_dtype, masked, split_shape, with_axes_last
 
 __all__ = ["mean", "std", "var"]
@@ -100,13 +102,23 @@ def _variance(
         distances = in_dtype(x, working) - _average(x, axes, working, True, 0.0, where, op)
         return _average(distances * distances, axes, dtype, keepdims, correction, where, op)
     # The running means are rounded, which matters less the nearer they are to zero.
-    origin = x._view
-    for number in axes:
-        origin = origin.narrow(number, 0, 1)
-    shifted = in_dtype(x, working) - in_dtype(with_view(x, origin), working)
-    shape, _ = split_shape(x.shape, axes, False)
-    variance = Variance(shape, storage_of(dtype), "add", working, b"", terms - correction, terms)
-    return with_view(record(variance, with_view(shifted, with_axes_last(shifted._view, axes))), dense(kept))
+    shifted = in_dtype(x, working) - in_dtype(with_view(x, _first_terms(x._view, axes)), working)
+    call = _variance_call(shifted._view, axes, dtype, correction)
+    return Array(x._device, x._device.run(call, (shifted._cell,)), dense(kept))
+
+
+@lru_cache(MEMO_SIZE)
+def _first_terms(view: View, axes: Shape) -> View:
+    for axis in axes:
+        view = view.narrow(axis, 0, 1)
+    return view
+
+
+@lru_cache(MEMO_SIZE)
+def _variance_call(view: View, axes: Shape, dtype: DType, correction: float) -> Call:
+    shape, terms = split_shape(view.shape, axes, False)
+    op = Variance(shape, storage_of(dtype), "add", dtypes.accumulator(dtype), b"", terms - correction, terms)
+    return call_of(op, (with_axes_last(view, axes),))
 
 
 def _as_floating(x: Any, wanted: Any, op: str) -> tuple[Array, DType]:

@@ -26,6 +26,8 @@ def update(target: Array, result: Array) -> Array:
         raise TypeError(
             f"an in-place result of dtype {result.dtype} cannot be kept in an array of {target.dtype}"
         )
+    if result.shape != target.shape:
+        raise ValueError(f"an in-place result of shape {result.shape} cannot be kept in shape {target.shape}")
     assign(target, result, "in-place operator")
     return target
 
