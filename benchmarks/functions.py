@@ -19,7 +19,7 @@ import round_trips
 from case import Inputs, all_cases
 from harness import arrays_of, cell, noting_failure, phase, speedup
 from libraries import RIVALS, open_libraries, open_library
-from timing import Runner, quick_milliseconds, warm_up
+from timing import Runner, quick_milliseconds
 
 #: The side of the square inputs. `tiny` is for trying a case out.
 SIDES = {"tiny": 16, "small": 100, "large": 4096}
@@ -84,10 +84,7 @@ def check(case, row, libraries, inputs):
                 runners[library.name] = runner
     if "ours" in runners:
         with noting_failure(row, "ours"):
-            stats = libraries[0].xp.stats
-            before = stats().dispatches
-            runners["ours"].call()
-            row["dispatches"] = stats().dispatches - before
+            row["dispatches"] = libraries[0].dispatches(runners["ours"].call)
             if case.tolerance is None:
                 samples = {name: [(shape, x[:0]) for shape, x in sample] for name, sample in samples.items()}
             tolerance = max(case.tolerance or 0, _FLOAT16_TOLERANCE * (inputs.dtype == "float16"))
@@ -107,9 +104,7 @@ def measure(cases, size, dtype, libraries):
                 trials.append((row, check(case, row, libraries, inputs)))
     with phase(f"{size} {dtype}: timing"):
         if size == "large":
-            ours = libraries[0]
-            load = ours.upload(np.ones(SIDES[size] ** 2, np.float32))
-            warm_up(Runner(lambda: ours.start([load + load]), ours.wait), 0.5)
+            libraries[0].reach_clocks()
         for library in libraries:
             for row, runners in trials:
                 if library.name in runners:

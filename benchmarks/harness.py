@@ -136,11 +136,11 @@ def print_mean(measure, rows, column="ours", mean_target=None, worst_target=0):
     print_target(measure, found, target, is_whole and mean >= mean_target and ratios[worst] >= worst_target)
 
 
-def print_failures(rows):
-    """What gputensor got wrong, and what no rival could run."""
+def print_failures(rows, always=False):
+    """A rival's failure is left out where the other one stands in, unless `always`."""
     for row in rows:
         for column, message in row.get("failures", {}).items():
-            if column not in RIVALS or not any(name in row for name in RIVALS):
+            if always or column not in RIVALS or not any(name in row for name in RIVALS):
                 print(f"- FAILED {row['title']} in {column}: {message}")
 
 

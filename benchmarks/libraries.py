@@ -6,6 +6,7 @@ from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
+from timing import Runner, warm_up
 
 #: The eager libraries, the faster of which is the one to beat.
 RIVALS = ("cupy", "torch")
@@ -64,6 +65,15 @@ class GpuTensor(Library):
 
     def is_view(self, x, of):
         return True  # A copy of a pending result fuses with it, so it costs nothing to assume so.
+
+    def reach_clocks(self):
+        load = self.xp.ones(2**24)
+        warm_up(Runner(lambda: self.xp.evaluate(load + load), self.wait))
+
+    def dispatches(self, call):
+        before = self.xp.stats().dispatches
+        call()
+        return self.xp.stats().dispatches - before
 
     def peak_bytes(self, call):
         """The most memory that the call holds at once, beyond what was held before."""
