@@ -30,8 +30,6 @@ def log_series(z):
 POLYNOMIALS = {
     "expm1": (lambda r: (mp.expm1(r) - r) / r**2, (-0.3467, 0.3468), 0.42),
     "log": (log_series, (0, 0.0295), 0.015),
-    # pow multiplies this logarithm's relative error by up to 710.
-    "log_past_cube": (lambda z: (log_series(z) - mpf(2) / 3) / z, (0, 0.0295), 0.31),
     "sin": (after_first_term(mp.sin), (0, 0.62), 0.69),
     "cos": (lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, (0, 0.62), 0.88),
     "tan": (after_first_term(mp.tan), (0, 0.62), 0.49),
@@ -63,7 +61,21 @@ def fitted(function, interval, weight, precision):
             return [rounded(coefficient, precision) for coefficient in reversed(coefficients)]
 
 
-def constants(precision, turn_digits):
+def log_centres(count, precision):
+    """Short numbers spread over [sqrt(1/2), sqrt(2)], their logarithms, and the series from the nearest."""
+    centres = [rounded(mpf(2) ** (mpf(step - count // 2) / count), 8) for step in range(count)]
+    high = [mp.ldexp(mp.nint(mp.ldexp(mp.log(c), precision // 2)), -(precision // 2)) for c in centres]
+    reach = (1.1 * mp.tanh(mp.ln2 / (4 * count))) ** 2
+    return {
+        "log_centres": centres,
+        "log_centres_high": high,
+        "log_centres_low": [rounded(mp.log(c) - part, precision) for c, part in zip(centres, high)],
+        # pow multiplies this logarithm's relative error by up to 710.
+        "log_near_centre": fitted(log_series, (0, reach), 355 * reach, precision),
+    }
+
+
+def constants(precision, turn_digits, centres):
     """A multiple of pi/2 is exact in each short piece, up to 2 ** turn_digits of them."""
     short = precision - turn_digits
     return {
@@ -73,7 +85,7 @@ def constants(precision, turn_digits):
         "log10_2_split": pieces(mp.log10(2), precision // 2, precision),
         "half_pi_pieces": pieces(mp.pi / 2, short, short, short, precision),
         "half_pi_pair": pieces(mp.pi / 2, precision, precision),
-        "two_thirds_pair": pieces(mpf(2) / 3, precision, precision),
+        **log_centres(centres, precision),
     }
 
 
@@ -95,9 +107,9 @@ def main():
     for name, value in {"LN2": mp.ln2, "LOG2_E": 1 / mp.ln2, "LOG10_E": 1 / mp.ln10, "PI": mp.pi}.items():
         print(f"{{% set {name} = {float(value)!r} %}}")
     print("{% set CONSTANTS = {")
-    for name, precision, turn_digits, words in (("f32", 24, 12, 9), ("f64", 53, 20, 39)):
+    for name, precision, turn_digits, centres, words in (("f32", 24, 12, 3, 9), ("f64", 53, 20, 7, 39)):
         print(f'  "{name}": {{\n    "turn_digits": {turn_digits},')
-        for key, values in constants(precision, turn_digits).items():
+        for key, values in constants(precision, turn_digits, centres).items():
             print(entry(key, [repr(float(value)) for value in values]))
         print(entry("two_over_pi", two_over_pi(words)))
         print("  },")

@@ -65,8 +65,9 @@ def test_whole_powers_and_their_logarithms_are_exact(dtype, webgpu):
     assert_equal(gt.pow(base, exponent), power)
     tens, twos = np.arange(11, dtype=dtype), np.arange(-126, 128, dtype=dtype)
     assert_equal(gt.log10(np.array([10**n for n in range(11)], dtype)), tens)
-    assert_equal(gt.log2(np.exp2(twos)), twos)
-    assert_equal(gt.pow(np.full_like(twos, 2), twos), np.exp2(twos))
+    powers = np.ldexp(np.ones_like(twos), twos.astype(int))
+    assert_equal(gt.log2(powers), twos)
+    assert_equal(gt.pow(np.full_like(twos, 2), twos), powers)
 
 
 def complex_samples(dtype, count=1500):
