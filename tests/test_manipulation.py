@@ -78,6 +78,17 @@ def test_large_and_small_arrays_are_joined_together(rng, dtype):
     assert_same_bits(gt.concat(parts[1::2], 1), np.concatenate(parts[1::2], 1))
 
 
+@pytest.mark.parametrize(("dtype", "widths"), [("uint8", (701, 2, 0, 64)), ("int64", (1, 3))])
+def test_large_parts_that_share_words_or_sectors_are_joined_in_one_pass(rng, dtype, widths):
+    rows = 2**17 // max(widths) + 1
+    parts = [random_bits(rng, (rows, width), dtype) for width in widths]
+    arrays = [gt.asarray(part) for part in parts]
+    with counting() as counts:
+        got = gt.concat([arrays[0][::-1, ::-1], *arrays[1:]], 1).numpy()
+    assert counts.dispatches <= 1
+    assert_same_bits(got, np.concatenate([parts[0][::-1, ::-1], *parts[1:]], 1))
+
+
 def test_many_arrays_are_joined_in_few_dispatches(rng):
     parts = [rng.random((2, 1 + number % 3), "float32") for number in range(70)]
     with counting() as counts:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._array import Array
 from .._core import dtypes
-from .._core.storage import storage_for_moved
-from .._core.view import MEMO_SIZE, View, dense, merge_axes
+from .._core.storage import Storage, storage_for_moved
+from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes, reshaped
 from .._engine.selection import resolve_device
-from .._graph.indexed import Join
-from .._graph.nodes import call_of
+from .._graph.indexed import MAX_JOINED_ROWS, Join, JoinRows
+from .._graph.nodes import Call, call_of
 from . import creation, cumulative, indexed, manipulation, mapping, reductions, searching, writing
 from .arguments import as_axis, as_device_dtype, as_ints, as_shape
 from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
@@ -24,6 +25,8 @@ __all__ = ["concat", "concatenate", "repeat", "roll", "stack", "tile", "unstack"
 
 #: Smaller arrays share dispatches. A larger one gets its own, which is wide and fuses what computes it.
 _MAX_JOINED_SIZE = 2**16
+#: Memory is written in pieces of this size, and a part of one costs as much as the whole.
+_SECTOR_BYTES = 32
 
 
 def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, dtype: Any = None) -> Array:
@@ -79,40 +82,76 @@ def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
 
 def _joined(parts: Sequence[Array], axis: int) -> Array:
     """The parts have one dtype and device, and shapes that fit."""
-    first = parts[0]
-    device, dtype = first._device, first.dtype
-    whole = dense((*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :]))
-    parts = [part for part in parts if part.size]
-    if len(parts) < 2:
-        return copy_of(parts[0]) if parts else filled(device, whole.shape, 0, dtype)
-    storage = storage_for_moved(dtype, *{storage_of_array(part) for part in parts})
-    small, large, start = [], [], 0
-    for part in parts:
-        place, rows = _place_of(part._view, whole, axis, start)
-        start += part.shape[axis]
-        if rows:
-            small.append((part._cell, rows[0], rows[1]))
-        else:
-            large.append((part, place))
-    op = Join((whole.size,), storage, tuple(place for _, _, place in small))
-    call = call_of(op, tuple(view for _, view, _ in small))
-    result = Array(device, device.run(call, [cell for cell, _, _ in small]), whole)
-    for part, place in large:
-        writing.overwrite(with_view(result, place), part)
+    device = parts[0]._device
+    plan = _joining(tuple([(part._view, storage_of_array(part)) for part in parts]), axis)
+    if len(plan.together) + len(plan.apart) < 2:
+        only = [part for part in parts if part.size]
+        return copy_of(only[0]) if only else filled(device, plan.whole.shape, 0, parts[0].dtype)
+    cell = device.run(plan.call, [parts[number]._cell for number in plan.together])
+    result = Array(device, cell, plan.whole)
+    for number, place in plan.apart:
+        writing.overwrite(with_view(result, place), parts[number])
     return result
 
 
-@lru_cache(MEMO_SIZE)
-def _place_of(part: View, whole: View, axis: int, start: int) -> tuple[View, tuple[View, ...]]:
-    """Where a part goes. If `Join` can take it, also the part and that place as rows and columns."""
-    place = whole.narrow(axis, start, part.shape[axis])
+class _Joining(NamedTuple):
+    whole: View
+    #: Makes the result, and copies the parts with these numbers.
+    call: Call
+    together: Shape
+    #: The other parts, each written to its place afterwards.
+    apart: tuple[tuple[int, View], ...]
+
+
+@lru_cache(MEMO_SIZE // 8)  # An entry may describe thousands of parts.
+def _joining(parts: tuple[tuple[View, Storage], ...], axis: int) -> _Joining:
+    first, lengths = parts[0][0].shape, [view.shape[axis] for view, _ in parts]
+    whole = dense((*first[:axis], sum(lengths), *first[axis + 1 :]))
+    starts = [0, *accumulate(lengths)]
+    places = {n: whole.narrow(axis, starts[n], lengths[n]) for n, (view, _) in enumerate(parts) if view.size}
+    storage = storage_for_moved(parts[0][1].dtype, *{parts[number][1] for number in places})
+
+    kind: type[Join] = JoinRows
+    pieces = _side_by_side({number: parts[number][0] for number in places}, places, axis, storage)
+    if pieces is None:
+        small = {
+            n: _as_rows(parts[n][0], place) for n, place in places.items() if place.size <= _MAX_JOINED_SIZE
+        }
+        kind, pieces = Join, {number: piece for number, piece in small.items() if piece}
+    op = kind((whole.size,), storage, tuple(place for _, place in pieces.values()))
+    call = call_of(op, tuple(view for view, _ in pieces.values()))
+    return _Joining(
+        whole, call, tuple(pieces), tuple(item for item in places.items() if item[0] not in pieces)
+    )
+
+
+def _as_rows(part: View, place: View) -> tuple[View, View] | None:
+    """A part and its place as rows and columns, if two axes will do for both."""
     shape, strides = merge_axes(part.shape, [part.strides, place.strides])
-    if len(shape) > 2 or part.size > _MAX_JOINED_SIZE:
-        return place, ()
-    return place, tuple(
+    source, target = (
         View((1, 1, *shape)[-2:], (0, 0, *steps)[-2:], view.offset)
         for steps, view in zip(strides, (part, place))
     )
+    return (source, target) if len(shape) <= 2 else None
+
+
+def _side_by_side(
+    parts: dict[int, View], places: dict[int, View], axis: int, storage: Storage
+) -> dict[int, tuple[View, View]] | None:
+    """The parts and places for `JoinRows`, if writing large parts apart would split words or sectors."""
+    if not 1 < len(parts) <= MAX_JOINED_ROWS or max(part.size for part in parts.values()) <= _MAX_JOINED_SIZE:
+        return None
+    pieces = {}
+    for number, part in parts.items():
+        shape = (prod(part.shape[:axis]), prod(part.shape[axis:]))
+        rows = reshaped(part, shape)
+        if rows is None:
+            return None
+        pieces[number] = rows, places[number].split(shape)
+    widths = [rows.shape[1] for rows, _ in pieces.values()]
+    splits_words = any(width % storage.per_word for width in widths)
+    splits_sectors = shape[0] > 1 and min(widths) * storage.itemsize < _SECTOR_BYTES
+    return pieces if splits_words or splits_sectors else None
 
 
 def unstack(x: Array, /, axis: int = 0) -> tuple[Array, ...]:

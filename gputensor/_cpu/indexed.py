@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import HostArray
-from .._graph.indexed import Gather, Indexed, Join, Scatter, TrustedGather
+from .._graph.indexed import Gather, Indexed, Join, JoinRows, Scatter, TrustedGather
 
 
 def _check(op: Indexed, indices: Sequence[HostArray]) -> None:
@@ -79,6 +79,7 @@ def run_join(op: Join, *pieces: HostArray) -> HostArray:
 RUNNERS: dict[type, Any] = {
     Gather: run_gather,
     Join: run_join,
+    JoinRows: run_join,
     Scatter: run_scatter,
     TrustedGather: run_gather,
 }

@@ -16,6 +16,8 @@ from .primitives import Primitive
 
 #: With more index arrays, a scatter would not fit the bindings that every device has.
 MAX_INDEX_ARRAYS = 3
+#: As many arrays as every device can bind beside a result.
+MAX_JOINED_ROWS = 7
 
 
 class Bounds(NamedTuple):
@@ -79,3 +81,8 @@ class Join(Primitive):
     """Each operand, of two axes, is copied to its view of the result. The rest is left to be written."""
 
     places: tuple[View, ...]
+
+
+@dataclass(frozen=True)
+class JoinRows(Join):
+    """A `Join` of at most `MAX_JOINED_ROWS` operands that lie side by side and fill the result."""

@@ -1,9 +1,12 @@
-"""The kernel for `Join`."""
+"""Kernels for `Join` and `JoinRows`."""
 
 from ..._core.view import ceil_div
-from ..._graph.indexed import Join
-from ..job import Job, Launch, Variant
+from ..._graph.indexed import Join, JoinRows
+from ..job import Job, Launch, Variant, size_of
 from ..kernel import THREADS, Kernel
+
+#: Elements for a thread of `join_rows`. Each has code for every piece, so more would compile slowly.
+_MAX_LANES = 8
 
 
 def _join(job: Job[Join]) -> list[Launch]:
@@ -30,6 +33,24 @@ def _join(job: Job[Join]) -> list[Launch]:
     return launches
 
 
+def _join_rows(job: Job[JoinRows]) -> list[Launch]:
+    size, lanes = size_of(job.op), min(_MAX_LANES, job.op.storage.per_vector)
+    kernel = Kernel("indexed/join_rows", job.caps)
+    kernel.write("y", job.result, lanes)
+    end = 0
+    for number, piece in enumerate(job.operands):
+        (row, step), start, end = piece.view.strides, end, end + piece.view.shape[1]
+        kernel.read(f"piece{number}", piece)
+        kernel.set(**{f"end{number}": end, f"from{number}": piece.view.offset - start * step})
+        kernel.set(**{f"from{number}_row": row, f"from{number}_step": step})
+    kernel.set(size=size)
+    kernel.set_divisors(width=end)
+    return [kernel.launch(ceil_div(size, THREADS * lanes), count=len(job.operands), lanes=lanes)]
+
+
+JOIN_ROWS_VARIANTS: tuple[Variant[JoinRows], ...] = (
+    Variant("rows", "Threads own words of the result, so none is written in parts.", _join_rows),
+)
 JOIN_VARIANTS: tuple[Variant[Join], ...] = (
     Variant("join", "Each dispatch copies as many small arrays as it can bind.", _join),
 )
