@@ -18,8 +18,8 @@ demo: $(VENV)/demo.installed
 # With GPUTENSOR_DEVICE empty, the suite takes the best adapter, and fails if there is none.
 test: adapter
 	GPUTENSOR_DEVICE= GPUTENSOR_PROFILE= $(PYTEST)
-	GPUTENSOR_DEVICE= GPUTENSOR_PROFILE=baseline $(PYTEST)
-	GPUTENSOR_DEVICE=cpu GPUTENSOR_PROFILE= $(PYTEST)
+	GPUTENSOR_DEVICE= GPUTENSOR_PROFILE=baseline $(PYTEST) -m "not once"
+	GPUTENSOR_DEVICE=cpu GPUTENSOR_PROFILE= $(PYTEST) -m "not once"
 
 lint: $(VENV)/lint.installed
 	$(BIN)/ruff check .

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -11,7 +11,7 @@ import gputensor
 
 from ._api.methods import Methods
 from ._core.dtypes import DType, HostArray
-from ._core.view import Shape, View
+from ._core.view import Shape, View, row_major_strides
 from ._engine.device import Device
 from ._graph.nodes import Cell
 from ._operators import Operators
@@ -28,8 +28,6 @@ class Array(Operators, Methods):
     """
 
     __slots__ = ("__weakref__", "_cell", "_device", "_is_read_only", "_view")
-    #: Makes `ndarray + array` come to `__radd__`.
-    __array_priority__ = 100
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, device: Device, cell: Cell, view: View, is_read_only: bool = False) -> None:
@@ -77,6 +75,12 @@ class Array(Operators, Methods):
         return self.size * self.dtype.itemsize
 
     @property
+    def strides(self) -> Shape:
+        """The step along each axis, in the bytes that the elements take in NumPy."""
+        steps = row_major_strides(self.shape) if self._view.is_contiguous else self._view.strides
+        return tuple(step * self.dtype.itemsize for step in steps)
+
+    @property
     def T(self) -> Array:
         return manipulation.permute_dims(self)
 
@@ -98,6 +102,17 @@ class Array(Operators, Methods):
         if stream is not None:
             raise ValueError(f"to_device: devices have no streams, so stream must be None, got {stream!r}")
         return creation.asarray(self, device=device)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        return dispatch.array_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], arguments: tuple[Any, ...], options: dict[str, Any]
+    ) -> Any:
+        return dispatch.array_function(self, function, types, arguments, options)
+
+    def __dask_tokenize__(self) -> tuple[object, ...]:
+        return exchange.token(self)
 
     # Reading
 
@@ -124,13 +139,20 @@ class Array(Operators, Methods):
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack.device_of(self)
 
-    def item(self) -> Any:
+    def item(self, *position: Any) -> Any:
+        """The one element as a Python number, or that at a flat position or at coordinates."""
+        if position:
+            key = position[0] if len(position) == 1 else position
+            return (self[key] if isinstance(key, tuple) else self.flat[key]).item()
         if self.size != 1:
             raise ValueError(f"only an array of one element is a scalar, got shape {self.shape}")
         return self.numpy().item()
 
     def tolist(self) -> Any:
         return self.numpy().tolist()
+
+    def tobytes(self, order: Any = "C") -> bytes:
+        return self.numpy().tobytes(order)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -148,6 +170,12 @@ class Array(Operators, Methods):
         if self.ndim or self.dtype.kind not in "iu":
             raise TypeError(f"only a 0-d integer array is an index, got {self.dtype} of shape {self.shape}")
         return operator.index(self.item())
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self.item(), ndigits)
+
+    def __str__(self) -> str:
+        return str(self.numpy())
 
     def __repr__(self) -> str:
         return display.describe(self)
@@ -185,4 +213,4 @@ class Array(Operators, Methods):
 
 # These modules make arrays, so they import this one. They come last, when the class exists.
 from ._api import creation, display, exchange, indexing, manipulation  # noqa: E402
-from ._interop import dlpack  # noqa: E402
+from ._interop import dispatch, dlpack  # noqa: E402

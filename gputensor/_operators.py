@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 # Its modules import the array, so they are looked up only when an operator runs.
 from . import _api
+from ._api import foreign
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -19,9 +20,14 @@ def _is_operand(other: object) -> bool:
     return isinstance(other, _OPERAND_TYPES) or hasattr(other, "__array__")
 
 
+def _is_ours_to_answer(other: object) -> bool:
+    """An array of xarray or dask gets to wrap the result in its own type."""
+    return isinstance(other, _OPERAND_TYPES) or (_is_operand(other) and not foreign.wraps_arrays(other))
+
+
 def _forward(lookup: Callable[[], _Binary]) -> _Binary:
     def method(self: Array, other: Any) -> Any:
-        return lookup()(self, other) if _is_operand(other) else NotImplemented
+        return lookup()(self, other) if _is_ours_to_answer(other) else NotImplemented
 
     return method
 

@@ -16,7 +16,8 @@ CALLS = [
     "round(1)", "round(-1)", "ravel()", "ravel('F')", "flatten()", "reshape(4, 2)",
     "reshape((4, 2), order='F')", "reshape(1, 8).squeeze()", "transpose()", "transpose(1, 0)",
     "swapaxes(0, 1)", "mT", "real", "imag", "conj()", "repeat(2, 0)", "take([3, 0], 1)", "nonzero()[1]",
-    "astype('int32')", "std(1, ddof=1)", "argsort()", "argsort(0)",
+    "astype('int32')", "std(1, ddof=1)", "argsort()", "argsort(0)", "dot(x.T)", "trace()", "diagonal(1)",
+    "flat[1::3]", "T.ravel('K')", "compress([True, False, True], 1)", "sum(where=x > 0, initial=2)",
 ]  # fmt: skip
 
 
@@ -87,7 +88,9 @@ def test_any_bits_survive_dlpack_both_ways(device, dtype):
 
 def test_dlpack_names_the_device_and_shares_no_memory(device):
     x = gt.asarray(VALUES)
-    assert x.__dlpack_device__()[0] == (1 if device.name == "cpu" else 15)
+    backends = {"NumPy": 1, "Vulkan": 7, "Metal": 8}
+    wanted = next((number for name, number in backends.items() if name in device.description), 15)
+    assert x.__dlpack_device__()[0] == wanted
     assert gt.from_dlpack(x, copy=False) is x
     assert gt.from_dlpack(VALUES).device.name == "cpu"
     for options in ({"copy": False}, {"dl_device": (2, 0)}):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -42,3 +43,12 @@ from_pickle.__module__ = "gputensor"  # Pickles outlive the layout of the packag
 
 def reduced(x: Array) -> tuple[object, ...]:
     return from_pickle, (x.numpy(), None if x._device is resolve_device(None) else x._device.name)
+
+
+def token(x: Array) -> tuple[object, ...]:
+    """A name for the values that `x` has now, which takes no readback. A write gives it another."""
+    cell, view = x._cell, x._view
+    with x._device.lock:
+        if cell.recall("token") is None:
+            cell.remember("token", uuid4().hex)
+        return "gputensor", cell.recall("token"), view.shape, view.strides, view.offset

@@ -1,4 +1,4 @@
-"""Reading the arrays of PyTorch, JAX and CuPy, wherever they live."""
+"""Other libraries' arrays: telling them apart, and reading those of PyTorch, JAX and CuPy."""
 
 from __future__ import annotations
 
@@ -10,6 +10,12 @@ import numpy as np
 
 def is_foreign(obj: object) -> bool:
     return bool(compat.is_torch_array(obj) or compat.is_jax_array(obj) or compat.is_cupy_array(obj))
+
+
+def wraps_arrays(obj: object) -> bool:
+    """Whether `obj` answers ufuncs itself, as the containers of xarray, dask and pandas do."""
+    plain = np.ndarray.__array_ufunc__
+    return getattr(type(obj), "__array_ufunc__", plain) is not plain and not is_foreign(obj)
 
 
 def on_host(obj: Any) -> Any:

@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 # The array is built on this module, so the namespace is still empty here, and is used only in calls.
-import gputensor as gt
+import gputensor
 
 if TYPE_CHECKING:
     from .._array import Array
+    from .._numpy.writing import Flat
 
-
-def _into(out: Any, result: Array) -> Any:
-    """NumPy's `out=`: an array of either kind that gets the result, and is returned in its place."""
-    if out is None:
-        return result
-    if out.shape != result.shape:
-        raise ValueError(f"out must have the result's shape {result.shape}, got {out.shape}")
-    out[...] = result
-    return out
-
-
-def _typed(x: Array, dtype: Any) -> Array:
-    return x if dtype is None else gt.astype(x, dtype, copy=False)
+#: Its functions are declared without the `out` that they are given as the package is imported.
+gt: Any = gputensor
 
 
 def _read_only(copy: Array) -> Array:
@@ -31,10 +23,13 @@ def _read_only(copy: Array) -> Array:
     return copy
 
 
-def _is_column_major(order: str, op: str) -> bool:
-    if order not in ("C", "F"):
-        raise ValueError(f'{op}: order must be "C" or "F", got {order!r}')
-    return order == "F"
+def _flat_order(x: Array, order: str, op: str) -> Array:
+    """The view whose row-major order is `order` in `x`."""
+    if order not in ("C", "F", "A", "K"):
+        raise ValueError(f'{op}: order must be "C", "F", "A" or "K", got {order!r}')
+    if order == "K":
+        return x.transpose(sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis])))
+    return x.T if order == "F" or (order == "A" and x.T._view.is_contiguous) else x
 
 
 class Methods:
@@ -42,44 +37,69 @@ class Methods:
 
     __slots__ = ()
 
-    def astype(self: Any, dtype: Any, *, copy: bool = True, device: Any = None) -> Array:
-        return gt.astype(self, dtype, copy=copy, device=device)
+    def astype(
+        self: Any,
+        dtype: Any,
+        order: str = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+        *,
+        device: Any = None,
+    ) -> Array:
+        if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
+            raise TypeError(f'astype: cannot cast {self.dtype} to {np.dtype(dtype)} with casting="{casting}"')
+        return gputensor.astype(self, dtype, copy=copy, device=device)
 
     def copy(self: Any, order: str = "C") -> Array:
-        """A copy. Where its elements lie cannot be seen, so `order` changes nothing."""
-        return gt.asarray(self, copy=True)
+        """A copy, in row-major order whatever `order` says."""
+        return gputensor.asarray(self, copy=True)
 
     def fill(self: Any, value: Any) -> None:
         self[...] = value
 
+    def put(self: Any, indices: Any, values: Any, mode: str = "raise") -> None:
+        gputensor.put(self, indices, values, mode)
+
+    @property
+    def flat(self: Any) -> Flat:
+        return gputensor._numpy.writing.Flat(self)
+
+    @flat.setter
+    def flat(self: Any, values: Any) -> None:
+        self.flat[:] = values
+
     # Shapes
 
-    def reshape(self: Any, *shape: Any, order: Literal["C", "F"] = "C", copy: bool | None = None) -> Array:
-        sizes = shape[0] if len(shape) == 1 else shape
-        if _is_column_major(order, "reshape"):
-            return gt.reshape(self.T, sizes[::-1] if hasattr(sizes, "__len__") else sizes, copy=copy).T
-        return gt.reshape(self, sizes, copy=copy)
+    def reshape(self: Any, *shape: Any, order: Any = "C", copy: bool | None = None) -> Array:
+        return gputensor.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
-    def ravel(self: Any, order: Literal["C", "F"] = "C") -> Array:
-        return gt.reshape(self.T if _is_column_major(order, "ravel") else self, -1)
+    def ravel(self: Any, order: str = "C") -> Array:
+        return gputensor.reshape(_flat_order(self, order, "ravel"), -1)
 
-    def flatten(self: Any, order: Literal["C", "F"] = "C") -> Array:
-        return gt.reshape(self.T if _is_column_major(order, "flatten") else self, -1, copy=True)
+    def flatten(self: Any, order: str = "C") -> Array:
+        return gputensor.reshape(_flat_order(self, order, "flatten"), -1, copy=True)
 
     def transpose(self: Any, *axes: Any) -> Array:
-        return gt.permute_dims(self, axes[0] if len(axes) == 1 else axes or None)
+        return gputensor.permute_dims(self, axes[0] if len(axes) == 1 else axes or None)
 
     def swapaxes(self: Any, axis1: int, axis2: int) -> Array:
-        return gt.swapaxes(self, axis1, axis2)
+        return gputensor.swapaxes(self, axis1, axis2)
 
     def squeeze(self: Any, axis: Any = None) -> Array:
-        return gt.squeeze(self, axis)
+        return gputensor.squeeze(self, axis)
+
+    def diagonal(self: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+        return gputensor.diagonal(self, offset, axis1, axis2)
 
     def repeat(self: Any, repeats: Any, axis: int | None = None) -> Array:
-        return gt.repeat(self, repeats, axis)
+        return gputensor.repeat(self, repeats, axis)
 
-    def take(self: Any, indices: Any, axis: int | None = None, out: Any = None) -> Any:
-        return _into(out, gt.take(self, indices, axis))
+    def take(self: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise") -> Any:
+        return gt.take(self, indices, axis, out=out, mode=mode)
+
+    def compress(self: Any, condition: Any, axis: int | None = None, out: Any = None) -> Any:
+        return gt.compress(condition, self, axis, out=out)
 
     # Elements
 
@@ -87,85 +107,126 @@ class Methods:
     def real(self: Any) -> Array:
         return _read_only(gt.real(self)) if self.dtype.kind == "c" else self[...]
 
+    @real.setter
+    def real(self: Any, values: Any) -> None:
+        self[...] = _with_parts(self, values, self.imag) if self.dtype.kind == "c" else values
+
     @property
     def imag(self: Any) -> Array:
         return _read_only(gt.imag(self))
 
+    @imag.setter
+    def imag(self: Any, values: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"imag: an array of {self.dtype} has no imaginary part to set")
+        self[...] = _with_parts(self, self.real, values)
+
     def conj(self: Any) -> Array:
-        return gt.conj(self)
+        return gputensor.conj(self)
 
     conjugate = conj
 
     def clip(self: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
-        return _into(out, gt.clip(self, min, max))
+        return gt.clip(self, min, max, out=out)
 
     def round(self: Any, decimals: int = 0, out: Any = None) -> Any:
-        if decimals == 0 or (decimals > 0 and self.dtype.kind in "biu"):
-            return _into(out, gt.round(self))
-        scale = 10.0 ** abs(decimals)
-        rounded = gt.round(self * scale) / scale if decimals > 0 else gt.round(self / scale) * scale
-        return _into(out, _typed(rounded, self.dtype))
+        return gt.round(self, decimals, out=out)
+
+    def dot(self: Any, other: Any, out: Any = None) -> Any:
+        return gt.dot(self, other, out=out)
+
+    # Order
 
     def nonzero(self: Any) -> tuple[Array, ...]:
-        return gt.nonzero(self)
+        return gputensor.nonzero(self)
 
-    def argsort(self: Any, axis: int = -1) -> Array:
-        return gt.argsort(self, axis=axis)
+    def searchsorted(self: Any, v: Any, side: Any = "left", sorter: Any = None) -> Array:
+        return gputensor.searchsorted(self, v, side, sorter)
 
-    def sort(self: Any, axis: int = -1) -> None:
-        self[...] = gt.sort(self, axis=axis)
+    def argsort(self: Any, axis: int | None = -1, kind: str | None = None, *, stable: Any = None) -> Array:
+        return gputensor.argsort(self, axis, kind)
 
-    # Reductions
+    def sort(self: Any, axis: int = -1, kind: str | None = None, *, stable: Any = None) -> None:
+        self[...] = gputensor.sort(self, axis, kind)
 
-    def sum(self: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return _into(out, gt.sum(self, axis=axis, dtype=dtype, keepdims=keepdims))
+    def argpartition(self: Any, kth: Any, axis: int | None = -1) -> Array:
+        return gputensor.argpartition(self, kth, axis)
 
-    def prod(self: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return _into(out, gt.prod(self, axis=axis, dtype=dtype, keepdims=keepdims))
+    def partition(self: Any, kth: Any, axis: int = -1) -> None:
+        self[...] = gputensor.partition(self, kth, axis)
 
-    def mean(self: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return _into(out, _typed(gt.mean(_typed(self, dtype), axis=axis, keepdims=keepdims), dtype))
+    # Reductions. The further options are the function's, such as `where` and `initial`.
+
+    def sum(
+        self: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **options: Any,
+    ) -> Any:
+        return gt.sum(self, axis, dtype, out=out, keepdims=keepdims, **options)
+
+    def prod(
+        self: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **options: Any,
+    ) -> Any:
+        return gt.prod(self, axis, dtype, out=out, keepdims=keepdims, **options)
+
+    def mean(
+        self: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **options: Any,
+    ) -> Any:
+        return gt.mean(self, axis, dtype, out=out, keepdims=keepdims, **options)
 
     def var(
-        self: Any,
-        axis: Any = None,
-        dtype: Any = None,
-        out: Any = None,
-        ddof: float = 0,
-        keepdims: bool = False,
+        self: Any, axis: Any = None, dtype: Any = None, out: Any = None, ddof: float = 0, **options: Any
     ) -> Any:
-        return _into(out, gt.var(_typed(self, dtype), axis=axis, correction=ddof, keepdims=keepdims))
+        return gt.var(self, axis, dtype, out=out, ddof=ddof, **options)
 
     def std(
-        self: Any,
-        axis: Any = None,
-        dtype: Any = None,
-        out: Any = None,
-        ddof: float = 0,
-        keepdims: bool = False,
+        self: Any, axis: Any = None, dtype: Any = None, out: Any = None, ddof: float = 0, **options: Any
     ) -> Any:
-        return _into(out, gt.std(_typed(self, dtype), axis=axis, correction=ddof, keepdims=keepdims))
+        return gt.std(self, axis, dtype, out=out, ddof=ddof, **options)
 
-    def min(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return _into(out, gt.min(self, axis=axis, keepdims=keepdims))
+    def min(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False, **options: Any) -> Any:
+        return gt.min(self, axis, out=out, keepdims=keepdims, **options)
 
-    def max(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return _into(out, gt.max(self, axis=axis, keepdims=keepdims))
+    def max(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False, **options: Any) -> Any:
+        return gt.max(self, axis, out=out, keepdims=keepdims, **options)
 
     def argmin(self: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Any:
-        return _into(out, gt.argmin(self, axis=axis, keepdims=keepdims))
+        return gt.argmin(self, axis, out=out, keepdims=keepdims)
 
     def argmax(self: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Any:
-        return _into(out, gt.argmax(self, axis=axis, keepdims=keepdims))
+        return gt.argmax(self, axis, out=out, keepdims=keepdims)
 
-    def any(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return _into(out, gt.any(self, axis=axis, keepdims=keepdims))
+    def any(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False, **options: Any) -> Any:
+        return gt.any(self, axis, out=out, keepdims=keepdims, **options)
 
-    def all(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return _into(out, gt.all(self, axis=axis, keepdims=keepdims))
+    def all(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False, **options: Any) -> Any:
+        return gt.all(self, axis, out=out, keepdims=keepdims, **options)
 
     def cumsum(self: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
-        return _into(out, gt.cumulative_sum(self.ravel() if axis is None else self, axis=axis, dtype=dtype))
+        return gt.cumsum(self, axis, dtype, out=out)
 
     def cumprod(self: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
-        return _into(out, gt.cumulative_prod(self.ravel() if axis is None else self, axis=axis, dtype=dtype))
+        return gt.cumprod(self, axis, dtype, out=out)
+
+    def trace(
+        self: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
+    ) -> Any:
+        return gt.trace(self, offset, axis1, axis2, dtype, out=out)
+
+
+def _with_parts(like: Array, real: Any, imag: Any) -> Array:
+    parts = (gputensor.asarray(part, like.real.dtype, device=like.device) for part in (real, imag))
+    return gputensor._api.elementwise.make_complex(*parts)

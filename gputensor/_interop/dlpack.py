@@ -12,12 +12,16 @@ class DeviceType(IntEnum):
     """DLPack's numbers for the kinds of device that arrays live on."""
 
     CPU = 1
+    VULKAN = 7
+    METAL = 8
     WEBGPU = 15
 
 
 def device_of(x: Array) -> tuple[DeviceType, int]:
+    """The standard's list lacks WebGPU, so an adapter goes by its backend wherever the list has that."""
     kind, _, number = x.device.name.partition(":")
-    return DeviceType.CPU if kind == "cpu" else DeviceType.WEBGPU, int(number or 0)
+    backend = "CPU" if kind == "cpu" else x.device.description.rpartition("(")[2].rstrip(")").upper()
+    return DeviceType.__members__.get(backend, DeviceType.WEBGPU), int(number or 0)
 
 
 def export(

@@ -1,0 +1,64 @@
+"""Combining the values that share a key: they are sorted together, and each run is folded as a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import gputensor as gt
+
+from .._api import indexed, writing
+from .._api.recording import copy_of, positions
+from .._api.sorting import sorted_along
+from .._array import Array
+from .._core import dtypes
+from . import operands
+
+Combine = Callable[[Any, Any], Array]
+
+#: With no more bins than this, comparing every key with each is quicker than sorting the keys.
+_MAX_COMPARED_BINS = 32
+
+
+def tally(keys: Array, length: int, weights: Array | None = None) -> Array:
+    """How often each number below `length` is among the 1-D `keys`, or the sum of its weights.
+
+    Keys run from 0 to `length`, and `length` itself is not counted.
+    """
+    narrowest = next(dtype for dtype in (gt.uint8, gt.uint16, gt.uint32) if length <= gt.iinfo(dtype).max)
+    keys, bins = copy_of(keys, narrowest), positions(keys.device, (length + 1,), narrowest)
+    if keys.device.fuses and length <= _MAX_COMPARED_BINS:
+        hits = bins[:-1, None] == keys
+        return gt.sum(hits, 1) if weights is None else gt.sum(gt.where(hits, weights, 0), 1, weights.dtype)
+    if weights is None:
+        starts = copy_of(gt.searchsorted(gt.sort(keys), bins), dtypes.uint32)
+        return copy_of(starts[1:] - starts[:-1], dtypes.int64)
+    totals = gt.zeros(length + 1, weights.dtype, device=keys.device)
+    indexed.scatter(totals, *_running(keys, operands.widened(weights), gt.add))
+    return totals[:-1]
+
+
+def update_at(x: Array, key: Any, value: Any, function: Combine, combine: Combine) -> None:
+    """Apply `function` to each element of `x[key]` and what `combine` makes of all the values for it."""
+    op = f"{function.__name__}.at"
+    writing.require_writable(x, op)
+    places = positions(x.device, x.shape, dtypes.uint32)[key]
+    _, value = operands.promoted(op, x[(slice(0),) * x.ndim], value)
+    values = gt.reshape(writing.fitted(operands.widened(value), places.shape, op), -1)
+    places, totals = _running(gt.reshape(places, -1), values, combine)
+    flat = gt.reshape(x, -1)
+    indexed.scatter(flat, places, function(indexed.gather(flat, places), totals))
+    if flat._cell is not x._cell:
+        x[...] = gt.reshape(flat, x.shape)
+
+
+def _running(keys: Array, values: Array, combine: Combine) -> tuple[Array, Array]:
+    """The keys in order, and for each the fold of its run so far. A scatter keeps the last of each run."""
+    keys, order = sorted_along(keys, 0, False, "both", "sort")
+    values = indexed.gather(values, order)
+    reach = 1
+    while reach < keys.size:
+        later = values[reach:]
+        later[...] = gt.where(keys[reach:] == keys[:-reach], combine(values[:-reach], later), later)
+        reach *= 2
+    return keys, values

@@ -1,0 +1,187 @@
+"""Diagonals, and NumPy's products beyond `matmul`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gputensor as gt
+
+from .._api.arguments import as_axes, as_choice, as_int
+from .._api.recording import positions
+from .._array import Array
+from .._core import dtypes
+from .._core.view import View
+from .._engine.device import Device
+from . import operands
+from .outputs import with_out
+
+__all__ = [
+    "convolve", "correlate", "cross", "diag", "diagonal", "dot", "fill_diagonal", "identity", "inner",
+    "kron", "outer", "trace", "tri", "vdot",
+]  # fmt: skip
+
+
+def diagonal_view(x: Array, offset: int, axes: tuple[int, int], op: str) -> Array:
+    """A view that can be written, with the diagonal as its last axis."""
+    if x.ndim < 2:
+        raise ValueError(f"{op}: takes at least 2 axes, got shape {x.shape}")
+    offset = as_int(offset, "offset", op)
+    view = gt.moveaxis(x, as_axes(axes, x.ndim, op), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]._view
+    shape, strides = view.shape, view.strides
+    return x._with_view(View((*shape[:-2], min(shape[-2:])), (*strides[:-2], sum(strides[-2:])), view.offset))
+
+
+def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """A read-only view of the diagonal `offset` places above the main one, as the last axis."""
+    x = diagonal_view(operands.one(a, "diagonal"), offset, (axis1, axis2), "diagonal")
+    return gt.broadcast_to(x, x.shape)
+
+
+@with_out
+def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
+    """The sum along a diagonal."""
+    return gt.sum(diagonal_view(operands.one(a, "trace"), offset, (axis1, axis2), "trace"), -1, dtype)
+
+
+def diag(v: Any, k: int = 0) -> Array:
+    """Diagonal `k` of a matrix, or the matrix that has a vector there.
+
+    >>> gt.diag(gt.asarray([4, 5]), 1).tolist()
+    [[0, 4, 0], [0, 0, 5], [0, 0, 0]]
+    """
+    x, k = operands.one(v, "diag"), as_int(k, "k", "diag")
+    if x.ndim == 2:
+        return diagonal(x, k)
+    if x.ndim != 1:
+        raise ValueError(f"diag: takes a vector or a matrix, got shape {x.shape}")
+    result = gt.zeros((x.size + abs(k),) * 2, x.dtype, device=x.device)
+    diagonal_view(result, k, (0, 1), "diag")[...] = x
+    return result
+
+
+def fill_diagonal(a: Array, val: Any, wrap: bool = False) -> None:
+    """Write `val`, repeated as needed, to `a[i, i, ...]`. With `wrap`, a tall matrix gets more diagonals."""
+    op = "fill_diagonal"
+    if not isinstance(a, Array):
+        raise TypeError(f"{op}: writes to a gputensor array, got {type(a).__name__}")
+    if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
+        raise ValueError(f"{op}: takes a matrix, or more axes of one size, got shape {a.shape}")
+    if wrap and a.ndim == 2:
+        a.flat[:: a.shape[1] + 1] = val
+        return
+    while a.ndim > 1:
+        a = diagonal_view(a, 0, (0, 1), op)
+    a.flat[:] = val
+
+
+def identity(n: int, dtype: Any = None, *, device: Device | str | None = None) -> Array:
+    """The identity matrix of `n` rows, float32 by default."""
+    return gt.eye(n, dtype=dtype, device=device)
+
+
+def tri(
+    N: int, M: int | None = None, k: int = 0, dtype: Any = None, *, device: Device | str | None = None
+) -> Array:
+    """Ones on and below diagonal `k`, and zeros above it. float32 by default."""
+    return gt.tril(gt.ones((N, N if M is None else M), dtype, device=device), k)
+
+
+def _contracted(op: str, a: Any, b: Any, axis: int) -> Array:
+    x, y = operands.several(op, a, b)
+    if not x.ndim or not y.ndim:
+        return gt.multiply(*operands.promoted(op, a, b))
+    axis = max(axis, -y.ndim)
+    if x.shape[-1] != y.shape[axis]:
+        raise ValueError(f"{op}: the last axis of shape {x.shape} must match axis {axis} of shape {y.shape}")
+    return gt.tensordot(x, y, ([-1], [axis]))
+
+
+@with_out
+def dot(a: Any, b: Any) -> Array:
+    """Sum products over the last axis of `a` and the second last, or only, axis of `b`. A scalar multiplies.
+
+    >>> gt.dot(gt.asarray([1, 2]), [30, 4]).item()
+    38
+    """
+    return _contracted("dot", a, b, -2)
+
+
+def inner(a: Any, b: Any, /) -> Array:
+    """Sum products over the last axes of both."""
+    return _contracted("inner", a, b, -1)
+
+
+def vdot(a: Any, b: Any, /) -> Array:
+    """The sum of `conj(a) * b`, both flattened."""
+    return gt.vecdot(*(x.ravel() for x in operands.several("vdot", a, b)))
+
+
+@with_out
+def outer(a: Any, b: Any) -> Array:
+    """The matrix of every product of an element of `a` and one of `b`, both flattened."""
+    x, y = operands.several("outer", a, b)
+    return x.ravel()[:, None] * y.ravel()
+
+
+def kron(a: Any, b: Any) -> Array:
+    """The Kronecker product: a copy of `b` for each element of `a`, scaled by it."""
+    x, y = operands.several("kron", a, b)
+    ndim = max(x.ndim, y.ndim)
+    x, y = (z[(None,) * (ndim - z.ndim)] for z in (x, y))
+    blocks = x[(slice(None), None) * ndim] * y[(None, slice(None)) * ndim]
+    return gt.reshape(blocks, [m * n for m, n in zip(x.shape, y.shape)])
+
+
+def cross(
+    a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Array:
+    """The cross product of vectors of 3 elements. For two of 2 elements, its one component that is not 0."""
+    axisa, axisb, axisc = (axisa, axisb, axisc) if axis is None else (axis,) * 3
+    x, y = (gt.moveaxis(z, number, -1) for z, number in zip(operands.several("cross", a, b), (axisa, axisb)))
+    if not {x.shape[-1], y.shape[-1]} <= {2, 3}:
+        raise ValueError(f"cross: takes vectors of 2 or 3 elements, got {x.shape[-1]} and {y.shape[-1]}")
+    if x.shape[-1] == y.shape[-1] == 2:
+        return x[..., 0] * y[..., 1] - x[..., 1] * y[..., 0]
+    x, y = (z if z.shape[-1] == 3 else gt.pad(z, {-1: (0, 1)}) for z in (x, y))
+    return gt.stack(
+        [x[..., i] * y[..., j] - x[..., j] * y[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], axisc
+    )
+
+
+def convolve(a: Any, v: Any, mode: str = "full") -> Array:
+    """The convolution of two vectors: "full", the middle part as long as the longer, or "valid".
+
+    >>> gt.convolve(gt.asarray([1, 2, 3]), [1, 10]).tolist()
+    [1, 12, 23, 30]
+    """
+    x, y = sorted(_signals("convolve", a, v, mode), key=len, reverse=True)
+    return _slid(x, y[::-1], mode)
+
+
+def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
+    """The cross-correlation of two vectors: sums of `a[n + k] * conj(v[n])`. The modes are `convolve`'s."""
+    x, y = _signals("correlate", a, v, mode)
+    return _slid(x, gt.conj(y), mode) if len(x) >= len(y) else _slid(gt.conj(y), x, mode)[::-1]
+
+
+def _signals(op: str, a: Any, v: Any, mode: str) -> list[Array]:
+    as_choice(mode, ("full", "same", "valid"), "mode", op)
+    signals = [gt.atleast_1d(x) for x in operands.promoted(op, a, v)]
+    if any(x.ndim != 1 or not x.size for x in signals):
+        raise ValueError(f"{op}: takes vectors that are not empty, got shapes {[x.shape for x in signals]}")
+    return signals
+
+
+def _slid(x: Array, taps: Array, mode: str) -> Array:
+    """The products of `taps` with each window of `x`, which is at least as long."""
+    m = len(taps)
+    before, after = {"full": (m - 1, m - 1), "same": (m // 2, (m - 1) // 2), "valid": (0, 0)}[mode]
+    if not before:
+        return gt.sliding_window_view(x, m) @ taps
+    windows = gt.sliding_window_view(gt.pad(x, (before, after)), m)
+    if taps.dtype.kind not in "fc" or (not x.device.fuses and gt.all(gt.isfinite(taps))):
+        return windows @ taps
+    # Beyond the ends there is no term at all, where a zero would turn an infinite tap into NaN.
+    at = positions(x.device, (len(windows), 1), dtypes.uint32) + positions(x.device, (m,), dtypes.uint32)
+    terms = gt.where(at - before < len(x), operands.widened(windows) * operands.widened(taps), 0)
+    return gt.asarray(gt.sum(terms, 1), x.dtype)

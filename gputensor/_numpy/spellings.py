@@ -1,0 +1,168 @@
+"""NumPy's names for what the standard has under others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+import gputensor as gt
+
+from .._api.arguments import as_choice
+from .._api.creation import ORDERS
+from .._array import Array
+from .._core import dtypes
+from .._core.view import Shape
+from .._engine.device import Device
+from . import operands
+from .outputs import with_out
+from .standard import EXTENDED
+
+__all__ = [
+    "absolute", "amax", "amin", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
+    "around", "array", "asanyarray", "ascontiguousarray", "asfortranarray", "bitwise_not", "bool_",
+    "cdouble", "conjugate", "copy", "csingle", "cumprod", "cumsum", "double", "fix", "half", "int_", "intc",
+    "intp", "invert", "iscomplexobj", "isrealobj", "left_shift", "may_share_memory", "mod", "ndarray",
+    "ndim", "power", "ravel", "right_shift", "rint", "shape", "single", "size", "transpose", "true_divide",
+    "uint", "uintp",
+]  # fmt: skip
+
+ndarray = Array
+
+bool_ = dtypes.bool_
+intc = dtypes.int32
+int_ = intp = dtypes.int64
+uint = uintp = dtypes.uint64
+half = dtypes.float16
+single = dtypes.float32
+double = dtypes.float64
+csingle = dtypes.complex64
+cdouble = dtypes.complex128
+
+_functions: dict[str, Callable[..., Array]] = EXTENDED
+absolute = _functions["abs"]
+amax = _functions["max"]
+amin = _functions["min"]
+arccos = _functions["acos"]
+arccosh = _functions["acosh"]
+arcsin = _functions["asin"]
+arcsinh = _functions["asinh"]
+arctan = _functions["atan"]
+arctan2 = _functions["atan2"]
+arctanh = _functions["atanh"]
+around = rint = _functions["round"]
+bitwise_not = invert = _functions["bitwise_invert"]
+conjugate = _functions["conj"]
+fix = _functions["trunc"]
+left_shift = _functions["bitwise_left_shift"]
+mod = _functions["remainder"]
+power = _functions["pow"]
+right_shift = _functions["bitwise_right_shift"]
+true_divide = _functions["divide"]
+
+
+def array(
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = None,
+    subok: bool = False,
+    ndmin: int = 0,
+    device: Device | str | None = None,
+) -> Array:
+    """`asarray`, but a copy by default, and with leading axes of size 1 up to `ndmin`.
+
+    >>> gt.array([1, 2], ndmin=2).shape
+    (1, 2)
+    """
+    x = gt.asarray(object, dtype, order, device=device, copy=copy)
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
+
+
+def asanyarray(
+    a: Any,
+    dtype: Any = None,
+    order: str | None = None,
+    *,
+    device: Device | str | None = None,
+    copy: bool | None = None,
+) -> Array:
+    """`asarray`, as there are no subclasses to keep."""
+    return gt.asarray(a, dtype, order, device=device, copy=copy)
+
+
+def ascontiguousarray(a: Any, dtype: Any = None) -> Array:
+    """An array of at least one dimension whose elements lie in row-major order: `a`, or else a copy."""
+    x = array(a, dtype, copy=None, ndmin=1)
+    return x if x._view.is_contiguous else x.copy()
+
+
+def asfortranarray(a: Any, dtype: Any = None) -> Array:
+    """An array of at least one dimension whose elements lie in column-major order: `a`, or else a copy."""
+    return ascontiguousarray(gt.asarray(a, dtype).T).T
+
+
+def copy(a: Any, order: str | None = None, subok: bool = False) -> Array:
+    """A new array with the values of `a`."""
+    return gt.asarray(a, None, as_choice(order, ORDERS, "order", "copy"), copy=True)
+
+
+def transpose(a: Any, axes: Sequence[int] | None = None) -> Array:
+    """`permute_dims`: a view with the axes in the order given, or reversed."""
+    return gt.permute_dims(a, axes)
+
+
+def ravel(a: Any, order: str = "C") -> Array:
+    """The elements along one axis: a view if the strides allow it."""
+    return operands.one(a, "ravel").ravel(order)
+
+
+@with_out
+def cumsum(a: Any, axis: int | None = None, dtype: Any = None) -> Array:
+    """The running sum along `axis`, or with None along the flattened array."""
+    return gt.cumulative_sum(ravel(a) if axis is None else a, axis, dtype)
+
+
+@with_out
+def cumprod(a: Any, axis: int | None = None, dtype: Any = None) -> Array:
+    """The running product along `axis`, or with None along the flattened array."""
+    return gt.cumulative_prod(ravel(a) if axis is None else a, axis, dtype)
+
+
+def _stand_in(a: Any) -> Any:
+    """Something of the shape and dtype of `a` that NumPy can look at without a readback."""
+    return np.broadcast_to(np.zeros((), a.dtype), a.shape) if isinstance(a, Array) else a
+
+
+def shape(a: Any) -> Shape:
+    """The shape of an array, or of the array that `a` would make."""
+    return tuple(np.shape(_stand_in(a)))
+
+
+def ndim(a: Any) -> int:
+    """The number of axes of an array, or of the array that `a` would make."""
+    return len(shape(a))
+
+
+def size(a: Any, axis: int | None = None) -> int:
+    """The number of elements, in all or along `axis`."""
+    return np.size(_stand_in(a), axis)
+
+
+def iscomplexobj(x: Any) -> bool:
+    """Whether the dtype is complex, whatever the values."""
+    return np.iscomplexobj(_stand_in(x))
+
+
+def isrealobj(x: Any) -> bool:
+    """Whether the dtype is not complex."""
+    return not iscomplexobj(x)
+
+
+def may_share_memory(a: Any, b: Any, /) -> bool:
+    """Whether both are views of one array. They need not have an element in common."""
+    if isinstance(a, Array) and isinstance(b, Array):
+        return a._cell is b._cell and a.size * b.size > 0
+    return not isinstance(a, Array) and not isinstance(b, Array) and np.may_share_memory(a, b)

@@ -1,0 +1,96 @@
+"""NumPy's functions that write to an array, and `x.flat`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import gputensor as gt
+
+from .._api.arguments import as_shape
+from .._api.recording import device_of, positions
+from .._api.writing import as_value_for, fitted, require_writable
+from .._array import Array
+from .._core import dtypes
+from . import operands
+from .outputs import require_cast
+
+__all__ = ["copyto", "put", "putmask", "resize"]
+
+
+class Flat:
+    """`x.flat`: the elements of an array in row-major order, to be read, written or iterated."""
+
+    def __init__(self, base: Array) -> None:
+        self.base = base
+
+    def __len__(self) -> int:
+        return self.base.size
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter(self.base.ravel())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.base.ravel().__array__(dtype, copy)
+
+    def __getitem__(self, key: Any) -> Array:
+        return self.base.ravel()[key].copy()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """As in NumPy, the values are repeated or cut to fit."""
+        base = self.base
+        require_writable(base, "flat")
+        flat, values = base.ravel(), as_value_for(base, value, "flat")
+        if values.size == 1:
+            flat[key] = values.reshape(())
+        elif values.size:
+            flat[key] = resize(values, flat[key].shape)
+        if flat._cell is not base._cell:
+            base[...] = flat.reshape(base.shape)
+
+
+def resize(a: Any, new_shape: Any) -> Array:
+    """A new array, filled with the flattened `a` over and over, or with zeros if that is empty."""
+    flat, shape = operands.one(a, "resize").ravel(), as_shape(new_shape, "resize")
+    if not flat.size:
+        return gt.zeros_like(flat, shape=shape)
+    sources = positions(flat.device, shape, dtypes.uint32)
+    return (
+        flat[: sources.size].reshape(shape).copy() if sources.size <= flat.size else flat[sources % flat.size]
+    )
+
+
+def _on_host(op: str, target: Any, *arguments: Any, **options: Any) -> bool:
+    """If the target is a NumPy array, let NumPy write to it."""
+    if not isinstance(target, Array):
+        read = [np.asarray(x) if isinstance(x, Array) else x for x in (*arguments, *options.values())]
+        getattr(np, op)(target, *read[: len(arguments)], **dict(zip(options, read[len(arguments) :])))
+    return not isinstance(target, Array)
+
+
+def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    """`dst[...] = src`, where the mask `where` holds."""
+    if _on_host("copyto", dst, src, casting=casting, where=where):
+        return
+    device_of("copyto", dst, src, where)
+    source = dtypes.promote(dst.dtype, type(src)) if type(src) in dtypes.DEFAULTS else None
+    require_cast(
+        source or (src if isinstance(src, Array) else np.asarray(src)).dtype, dst.dtype, casting, "copyto"
+    )
+    value = fitted(as_value_for(dst, src, "copyto"), dst.shape, "copyto")
+    dst[...] = value if where is True else gt.where(where, value, dst)
+
+
+def put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
+    """`a.flat[ind] = v`. `mode` may "wrap" or "clip" the positions."""
+    if not _on_host("put", a, ind, v, mode=mode):
+        a.flat[ind if mode == "raise" else gt.take(positions(a.device, (a.size,)), ind, mode=mode)] = v
+
+
+def putmask(a: Any, /, mask: Any, values: Any) -> None:
+    """Where `mask` holds, write the element of `values` at that flat position, `values` being repeated."""
+    if not _on_host("putmask", a, mask, values):
+        chosen = gt.asarray(mask, bool, device=a.device).reshape(a.shape)
+        a[...] = gt.where(chosen, resize(as_value_for(a, values, "putmask"), a.shape), a)
