@@ -18,6 +18,8 @@ class Primitive:
 
     #: Whether elementwise ops on the result can run inside its store.
     takes_epilogue: ClassVar[bool] = False
+    #: Scratch buffers that a kernel binds beside all the operands, which leaves fewer bindings for fusion.
+    scratch_bindings: ClassVar[int] = 0
     #: Whether the result starts out as the whole base of the first operand, and only parts are written.
     #: The other operands have other bases.
     overwrites: ClassVar[bool] = False
@@ -46,6 +48,11 @@ class Map(Primitive):
 
     function: str
     operand_dtypes: tuple[DType, ...]
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether storing an element is cheaper than computing it again for each use in a broadcast."""
+        return self.function.startswith("random_")
 
 
 @dataclass(frozen=True)

@@ -134,6 +134,9 @@ class Packing(NamedTuple):
     order: Shape
     row: int
     padded_row: int
+    #: If given, each group's rows form a slab for each column of this matrix, and its product with those
+    #: slabs goes before them.
+    mixtures: tuple[tuple[float, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -150,6 +153,7 @@ class Convolve(Windowed):
     operands: tuple[str, ...] = ()
 
     takes_epilogue = True
+    scratch_bindings = 1
 
     @property
     def filters(self) -> int:

@@ -32,6 +32,8 @@ class Tiling(NamedTuple):
     tile: Tile
     #: The depth is cut into this many parts, whose sums a second pass adds.
     parts: int
+    #: The time that it takes, in multiply-adds of one core.
+    cost: float
 
 
 #: Each tile, and the share of a full device's float32 rate that it reaches.
@@ -52,9 +54,10 @@ _EFFICIENCY = {
 CORES = 132
 #: Threads that keep one core busy.
 _BUSY_THREADS = 384
-#: The cost of writing a partial sum and reading it back, and of one more pass, in multiply-adds of a core.
+#: In multiply-adds of a core: moving a byte, writing a partial sum and reading it back, and one more pass.
+BYTE_COST = 12 / CORES
 _PARTIAL_COST = 80 / CORES
-_PASS_COST = 10**6
+PASS_COST = 10**6
 #: A longer serial sum would drift in float32.
 _MAX_SERIAL_DEPTH = 2**14
 
@@ -74,16 +77,15 @@ def choose_tiling(
     """
     results = rows * columns * products
 
-    def cost(tiling: Tiling) -> float:
-        tile, parts = tiling
+    def tiling(tile: Tile, parts: int) -> Tiling:
         groups = ceil_div(rows, tile.rows) * ceil_div(columns, tile.columns) * products * parts
         on_a_core = ceil_div(groups, CORES)
         deepest = round_up(ceil_div(depth, parts), tile.depth)
         # Filling the pipeline and storing the results cost about as much as three more steps.
         lines = max(on_a_core * evenness + (1 - evenness) / 2, 1) * deepest + on_a_core * 3 * tile.depth
         busy = min(1.0, (on_a_core * tile.threads / _BUSY_THREADS) ** 0.5)
-        adding = (parts > 1) * (_PASS_COST + parts * results * _PARTIAL_COST)
-        return float(tile.rows * tile.columns * lines / (_EFFICIENCY[tile] * busy) + adding)
+        adding = (parts > 1) * (PASS_COST + parts * results * _PARTIAL_COST)
+        return Tiling(tile, parts, tile.rows * tile.columns * lines / (_EFFICIENCY[tile] * busy) + adding)
 
     most_parts = max(1, min(caps.binding_bytes // (results * itemsize), depth // 64))
     fewest_parts = max(1, min(ceil_div(depth, _MAX_SERIAL_DEPTH), most_parts))
@@ -91,7 +93,7 @@ def choose_tiling(
         {min(fewest_parts * factor, most_parts) for factor in (1, 2, 3, 4, 6, 8, 16, 32, 64, 128, 256)}
     )
     tiles = [tile for tile in _EFFICIENCY if tile.workgroup_bytes(itemsize) <= caps.workgroup_bytes]
-    return min((Tiling(tile, parts) for tile in tiles for parts in splits), key=cost)
+    return min((tiling(tile, parts) for tile in tiles for parts in splits), key=lambda one: one.cost)
 
 
 def add_parts(job: Job[Op], partials: Operand | None) -> list[Launch]:

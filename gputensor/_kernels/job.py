@@ -19,6 +19,7 @@ from .._graph.nodes import Leaf
 from .._graph.primitives import Primitive
 
 Op = TypeVar("Op", bound=Primitive)
+Other = TypeVar("Other", bound=Primitive)
 
 #: In a tail, the name of the primitive's own result.
 OWN = "own"
@@ -110,6 +111,11 @@ class Job(Generic[Op]):
         operand = Operand(self.first_scratch_slot + len(self.scratches), dense(shape), storage)
         self.scratches.append(operand)
         return operand
+
+    def part(self, op: Other, operands: tuple[Operand, ...], result: Operand) -> Job[Other]:
+        """Another primitive as a stage of this job. They share their scratch buffers."""
+        tail = Expression.storing(result)
+        return Job(op, self.caps, operands, tail, None, (), self.first_scratch_slot, self.scratches)
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from .job import Expression, Job, Launch, Variant, size_of
 from .kernel import Kernel
 
 
-def _tiled(job: Job[MatMul]) -> list[Launch]:
+def tiled(job: Job[MatMul]) -> list[Launch]:
     op, (a, b) = job.op, job.operands
     *batch, rows, columns = op.shape
     depth, dtype = a.view.shape[-1], op.storage.dtype
     # Narrow integers wrap, so their low bits are those of a 32-bit sum.
     sum_dtype = dtypes.accumulator(dtype) if dtype.kind == "f" else dtypes.uint32
-    tile, parts = choose_tiling(rows, columns, depth, prod(batch), sum_dtype.itemsize, job.caps)
+    tile, parts, _ = choose_tiling(rows, columns, depth, prod(batch), sum_dtype.itemsize, job.caps)
     partials = job.scratch(storage_of(sum_dtype), parts, size_of(op)) if parts > 1 else None
     column_run = gcd(columns, 4)
 
@@ -59,6 +59,6 @@ def _tiled(job: Job[MatMul]) -> list[Launch]:
 
 MATMUL_VARIANTS: tuple[Variant[MatMul], ...] = (
     Variant(
-        "tiled", "Tiles of both operands pass through workgroup memory, and sums stay in registers.", _tiled
+        "tiled", "Tiles of both operands pass through workgroup memory, and sums stay in registers.", tiled
     ),
 )

@@ -157,6 +157,9 @@ class Fuser:
         reads = [read for read in region.loads if read.node == node]
         if len(region.fused) + len(reads) > MAX_FUSED_OPS or self._crosses_a_write(node, region.group):
             return False
+        assert isinstance(call.op, Map)
+        if call.op.is_costly and any(read.view.repeats_elements for read in reads):
+            return False
         shape = region.shape
         for read in reads:
             for inner in call.views:
@@ -194,7 +197,8 @@ class Fuser:
         # A sibling's readers may run before this group does.
         if group.anchor is not None or self._siblings[node] or self._crosses_a_write(node, group):
             return False
-        if not self._has_room(group, len(self._entries[node].inputs) - 1 + extra_bindings):
+        bindings = len(self._entries[node].inputs) + call_at(self._entries, node).op.scratch_bindings
+        if not self._has_room(group, bindings - 1 + extra_bindings):
             return False
         self._set_anchor(node, group)
         return True
@@ -207,8 +211,10 @@ class Fuser:
         used = len(group.stored) + len(group.siblings)
         for region in filter(None, (group.head, group.tail)):
             used += self._buffer_count([read for read in region.loads if read.node != group.anchor])
-        if group.anchor is not None and self._takes_epilogue(group.anchor) and group.head is None:
-            used += len(self._entries[group.anchor].inputs)
+        if group.anchor is not None:
+            op = call_at(self._entries, group.anchor).op
+            binds_operands = op.takes_epilogue and group.head is None
+            used += op.scratch_bindings + binds_operands * len(self._entries[group.anchor].inputs)
         return used + more_bindings <= self._caps.storage_bindings
 
     def _start_group(self, node: int) -> None:

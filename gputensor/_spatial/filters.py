@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from math import prod
 from typing import Any, NamedTuple
 
-from .._api import elementwise, reductions
+from .._api import elementwise, joining, reductions
 from .._api.creation import as_array
 from .._api.recording import copy_of, filled, require, with_view
 from .._api.writing import assign
@@ -82,6 +82,10 @@ def packed_form(weights: Array, packing: Packing, dtype: DType) -> Array:
         ordered = copy_of(with_view(padded, padded._view.split(packing.split).permute(packing.order)))
         rows = prod(packing.split) // packing.row
         packed = _padded(with_view(ordered, dense((rows, packing.row))), (rows, packing.padded_row))
+        if packing.mixtures:
+            slabs = packed.reshape(weights.shape[0], len(packing.mixtures[0]), -1)
+            mixtures = as_array(packing.mixtures, weights._device, "pack_filter", dtype)
+            packed = joining.concat([mixtures @ slabs, slabs], axis=1)
         _keep(weights, key, packed)
     return packed
 

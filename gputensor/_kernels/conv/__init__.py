@@ -13,7 +13,7 @@ from ..._core.capabilities import Capabilities
 from ..._core.view import MEMO_SIZE
 from ..._graph.spatial import Convolve, Packing
 from ..job import Job, Launch, Variant, choose
-from . import blocks, direct, general, implicit_gemm, patch
+from . import blocks, direct, general, implicit_gemm, patch, winograd
 
 
 def _then_general(build: Callable[[Job[Convolve]], list[Launch]]) -> Callable[[Job[Convolve]], list[Launch]]:
@@ -41,6 +41,13 @@ CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
         wins=lambda op, caps: blocks.beats_gemm(op),
     ),
     Variant(
+        "winograd",
+        "Many channels, and 2 or 3 taps to an output on each axis: transforms save over half the products.",
+        _then_general(winograd.build),
+        applies=lambda op, caps: _may_pack(op) and winograd.applies(op, caps),
+        wins=winograd.wins,
+    ),
+    Variant(
         "gemm",
         "Many filters: one tiled matrix product for each group of stride phases, with no zeros inserted.",
         _then_general(implicit_gemm.build),
@@ -53,7 +60,12 @@ CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
         general.build,
     ),
 )
-_PACKINGS = {"patch": patch.packing, "direct": direct.packing, "gemm": implicit_gemm.packing}
+_PACKINGS = {
+    "patch": patch.packing,
+    "direct": direct.packing,
+    "winograd": winograd.packing,
+    "gemm": implicit_gemm.packing,
+}
 
 
 @lru_cache(MEMO_SIZE)

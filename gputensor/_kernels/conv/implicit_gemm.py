@@ -39,7 +39,7 @@ def tiling_of(op: Convolve, caps: Capabilities) -> Tiling:
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:
-    tile, parts = tiling_of(op, caps)
+    tile, parts, _ = tiling_of(op, caps)
     layout = packing(op, caps)
     packed_bytes = (
         prod(layout.padded) // layout.row * layout.padded_row * accumulator(op.storage.dtype).itemsize
@@ -81,7 +81,7 @@ def build(job: Job[Convolve]) -> list[Launch]:
     op = job.op
     axes, packed = phases_of(op), operand_named(job, "packed")
     assert packed is not None
-    tile, parts = tiling_of(op, job.caps)
+    tile, parts, _ = tiling_of(op, job.caps)
     row_run, column_run = _store_runs(op)
     columns = op.batch * prod(cells_of(op))
     sum_dtype = accumulator(op.storage.dtype)

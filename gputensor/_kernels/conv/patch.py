@@ -16,13 +16,11 @@ from ..job import Job, Launch
 from . import blocks
 from .phases import cells_of, operand_named, phases_of, start_kernel
 
-_TEAM = 4
 _MAX_SUMS = 96
-#: Channels that are staged at once. With fewer in a group, there is too little to gain.
-_CHANNELS = 8
+#: With fewer channels in a group, staging gains too little.
+_FEWEST_CHANNELS = 8
 #: More workgroup memory would let too few workgroups run at once.
 _MAX_BYTES = 24 * 2**10
-PREFETCH = True
 
 
 class Layout(NamedTuple):
@@ -37,6 +35,11 @@ class Layout(NamedTuple):
     def pitch(self) -> int:
         """Quads from one channel to the next. An odd number keeps channels in different memory banks."""
         return prod(self.extents) | 1
+
+
+def _team(op: Convolve) -> int:
+    """Threads that share a block. With channels last, more channels at once use each line of the cache."""
+    return 4 if op.channels_last else 2
 
 
 def _block(op: Convolve) -> Shape:
@@ -55,7 +58,7 @@ def _boxes(op: Convolve, layout: Layout) -> Shape:
 @lru_cache(MEMO_SIZE)
 def _layout(op: Convolve) -> Layout:
     """The box that covers the image with the least work, of loads and of idle blocks."""
-    cells, steps, width = _block(op), [axis.in_step for axis in phases_of(op)], blocks.THREADS // _TEAM
+    cells, steps, width = _block(op), [axis.in_step for axis in phases_of(op)], blocks.THREADS // _team(op)
     inputs = [[source for _, _, source in axis] for axis in blocks.meetings(op, cells)]
     start = [min(offsets) for offsets in inputs]
     start[-1] -= start[-1] % 4
@@ -76,7 +79,9 @@ def _stage_bytes(op: Convolve, channels: int) -> int:
 
 def _staged_channels(op: Convolve, caps: Capabilities) -> int:
     room = min(_MAX_BYTES, caps.workgroup_bytes - 1024)
-    return next((channels for channels in (_CHANNELS, _TEAM) if _stage_bytes(op, channels) <= room), 0)
+    return next(
+        (channels for channels in (2 * _team(op), _team(op)) if _stage_bytes(op, channels) <= room), 0
+    )
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:
@@ -93,7 +98,7 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
 def wins(op: Convolve, caps: Capabilities) -> bool:
     layout = _layout(op)
     covered = prod(_boxes(op, layout)) * prod(layout.box) * prod(layout.cells)
-    return blocks.beats_gemm(op) and op.channels >= _CHANNELS and covered <= 2 * prod(cells_of(op))
+    return blocks.beats_gemm(op) and op.channels >= _FEWEST_CHANNELS and covered <= 2 * prod(cells_of(op))
 
 
 def packing(op: Convolve, caps: Capabilities) -> Packing:
@@ -120,13 +125,12 @@ def build(job: Job[Convolve]) -> list[Launch]:
         kernel,
         op.batch * prod(_boxes(op, layout)) * blocks.set_count(op),
         layout.cells,
-        _TEAM,
+        _team(op),
         layout=layout,
         reads=tuple(map(quad_of, reads)),
         products=products,
         row=row,
         run=run,
         channels=_staged_channels(op, job.caps),
-        prefetch=PREFETCH,
     )
     return [launch]

@@ -1,0 +1,245 @@
+"""Convolution with fewer multiplications: transform tiles of the image, multiply, and transform back.
+
+A tile is a few cells on each axis. Counted from the uncropped output, all phases of a cell read the
+same inputs, so they share the transform. Each *point* of it is one matrix product, of (filter, phase)
+rows by tiles, over the channels.
+
+A transform spreads the rounding error of a tile's largest input over all its outputs. So a tile whose
+pixels differ much in size is marked with a NaN, and outputs that are not finite are summed directly.
+"""
+
+from functools import lru_cache, reduce
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._core import dtypes
+from ..._core.capabilities import Capabilities
+from ..._core.storage import WORD_BYTES, storage_of
+from ..._core.view import MEMO_SIZE, Shape, View, ceil_div, round_up, row_major_strides
+from ..._graph.primitives import MatMul
+from ..._graph.spatial import Axis, Convolve, Packing
+from .. import matmul
+from ..fused import add_tail
+from ..gemm import BYTE_COST, CORES, PASS_COST, choose_tiling
+from ..job import Job, Launch, Operand, size_of
+from ..kernel import MAX_TRIPS, THREADS, Kernel
+from . import implicit_gemm
+from .phases import common_constants, operand_named, start_kernel
+from .toom_cook import MAX_POINTS, Matrix, as_matrix, transforms
+
+_FLOATS = storage_of(dtypes.float32)
+#: A thread holds all the points of a tile in registers.
+_MAX_TILE_POINTS = 64
+#: Scratch memory, as a multiple of the input and the output.
+_MAX_SCRATCH = 4
+#: The direct product is the more accurate, so it is kept unless this is clearly faster.
+_WORTH_IT = 0.92
+
+
+class Span(NamedTuple):
+    """A tile on one axis. Its output `cell * phases + phase` reads `taps` inputs from `cell`."""
+
+    cells: int
+    taps: int
+    phases: int
+
+    @property
+    def points(self) -> int:
+        return self.cells + self.taps - 1
+
+
+class Tiles(NamedTuple):
+    spans: tuple[Span, ...]
+    #: Tiles on each axis of one image.
+    counts: Shape
+    #: The sides of each point's product, in whole quads.
+    rows: int
+    columns: int
+
+    @property
+    def points(self) -> int:
+        return prod(span.points for span in self.spans)
+
+
+class Combination(NamedTuple):
+    """One line of a transform: a new value, and the factors and names of those that it sums."""
+
+    name: str
+    terms: tuple[tuple[float, str], ...]
+
+
+def _phases(op: Convolve, axis: Axis) -> int:
+    return axis.stride if op.transposed else 1
+
+
+def _tiles_with(op: Convolve, points: int) -> Tiles:
+    spans, counts = [], []
+    for axis, size in zip(op.axes, op.output_size):
+        phases = _phases(op, axis)
+        taps = ceil_div(axis.kernel, phases)
+        spans.append(Span(1 if taps == 1 else points - taps + 1, taps, phases))
+        counts.append(ceil_div(axis.begin % phases + size, phases * spans[-1].cells))
+    rows = op.filters * prod(span.phases for span in spans)
+    return Tiles(tuple(spans), tuple(counts), round_up(rows, 4), round_up(op.batch * prod(counts), 4))
+
+
+def _buffer_bytes(op: Convolve, tiles: Tiles) -> Shape:
+    """Of the transformed filter, the transformed image, and the products."""
+    sides = (tiles.rows * op.channels, op.channels * tiles.columns, tiles.rows * tiles.columns)
+    return tuple(op.groups * tiles.points * size * WORD_BYTES for size in sides)
+
+
+def _image_bytes(op: Convolve) -> int:
+    return (op.batch * op.groups * op.channels * prod(op.input_size) + size_of(op)) * op.storage.itemsize
+
+
+def _cost(op: Convolve, tiles: Tiles, caps: Capabilities) -> float:
+    tiling = choose_tiling(tiles.rows, tiles.columns, op.channels, op.groups * tiles.points, WORD_BYTES, caps)
+    return tiling.cost + 2 * PASS_COST + BYTE_COST * (sum(_buffer_bytes(op, tiles)) + _image_bytes(op))
+
+
+@lru_cache(MEMO_SIZE)
+def tiles_of(op: Convolve, caps: Capabilities) -> Tiles | None:
+    """The cheapest tiles that fit, if any do."""
+    fitting = [
+        tiles
+        for tiles in (_tiles_with(op, points) for points in range(4, MAX_POINTS + 1))
+        if tiles.points <= _MAX_TILE_POINTS and 2 * max(_buffer_bytes(op, tiles)) <= caps.binding_bytes
+    ]
+    return min(fitting, key=lambda tiles: (not _is_lean(op, tiles), _cost(op, tiles, caps)), default=None)
+
+
+def _is_lean(op: Convolve, tiles: Tiles) -> bool:
+    return sum(_buffer_bytes(op, tiles)[1:]) < _MAX_SCRATCH * _image_bytes(op)
+
+
+def applies(op: Convolve, caps: Capabilities) -> bool:
+    has_few_taps = all(
+        axis.dilation == 1 and axis.stride == _phases(op, axis) and axis.kernel <= 3 * axis.stride
+        for axis in op.axes
+    )
+    is_single = dtypes.accumulator(op.storage.dtype) == dtypes.float32
+    return has_few_taps and is_single and op.channels <= MAX_TRIPS and tiles_of(op, caps) is not None
+
+
+def wins(op: Convolve, caps: Capabilities) -> bool:
+    tiles = tiles_of(op, caps)
+    assert tiles is not None
+    return _is_lean(op, tiles) and _cost(op, tiles, caps) < _WORTH_IT * implicit_gemm.tiling_of(op, caps).cost
+
+
+def packing(op: Convolve, caps: Capabilities) -> Packing:
+    """`(group, points then taps, channel, row)`. A row is (filter, phase); with channels last, reversed."""
+    tiles = tiles_of(op, caps)
+    assert tiles is not None
+    lead = (op.groups, op.channels, op.filters)
+    taps, phases = (tuple(range(3 + part, 3 + 2 * len(op.axes), 2)) for part in range(2))
+    # A transposed convolution meets its taps in reverse.
+    matrices = [np.array(transforms(span.cells, span.taps).weights) for span in tiles.spans]
+    return Packing(
+        padded=(*lead, *(span.taps * span.phases for span in tiles.spans)),
+        split=(*lead, *(n for span in tiles.spans for n in (span.taps, span.phases))),
+        order=(0, *taps, 1, *phases, 2) if op.channels_last else (0, *taps, 1, 2, *phases),
+        row=op.filters * prod(span.phases for span in tiles.spans),
+        padded_row=tiles.rows,
+        mixtures=as_matrix(reduce(np.kron, matrices)[:, :: -1 if op.transposed else 1]),
+    )
+
+
+def _places(shape: Shape) -> tuple[Shape, ...]:
+    return tuple(product(*map(range, shape)))
+
+
+def _combinations(matrices: list[Matrix]) -> tuple[Combination, ...]:
+    """Apply a matrix to each axis in turn. After `k` axes, the values in row-major order are `v<k>_<i>`."""
+    lines = []
+    shape = [len(matrix[0]) for matrix in matrices]
+    for axis, matrix in enumerate(matrices):
+        numbers = {place: number for number, place in enumerate(_places(tuple(shape)))}
+        shape[axis] = len(matrix)
+        for number, place in enumerate(_places(tuple(shape))):
+            terms = tuple(
+                (factor, f"v{axis}_{numbers[*place[:axis], source, *place[axis + 1 :]]}")
+                for source, factor in enumerate(matrix[place[axis]])
+                if factor
+            )
+            lines.append(Combination(f"v{axis + 1}_{number}", terms))
+    return tuple(lines)
+
+
+def _start_kernel(job: Job[Convolve], template: str, tiles: Tiles) -> Kernel:
+    """With what `conv/winograd_tiles` needs."""
+    op = job.op
+    kernel = start_kernel(job, template)
+    kernel.set(rows=tiles.rows, columns=tiles.columns, batch=op.batch)
+    kernel.set_divisors(groups=op.groups, **{f"tiles{axis}": n for axis, n in enumerate(tiles.counts)})
+    return kernel
+
+
+def _transform_inputs(job: Job[Convolve], tiles: Tiles, points: Operand) -> Launch:
+    op = job.op
+    kernel = _start_kernel(job, "conv/winograd_inputs", tiles)
+    kernel.write("points", points)
+    # A workgroup has all the channels of its tiles, so narrow ones are needed to fill the device.
+    is_wide = not op.channels_last and tiles.columns * op.groups >= 16 * 4 * CORES
+    width = 16 if is_wide else 8
+    kernel.set_divisors(bands=ceil_div(tiles.columns, width))
+    return kernel.launch(
+        ceil_div(tiles.columns, width) * op.groups,
+        conv=common_constants(job),
+        spans=tiles.spans,
+        width=width,
+        places=_places(tuple(span.points for span in tiles.spans)),
+        combinations=_combinations([transforms(span.cells, span.taps).inputs for span in tiles.spans]),
+    )
+
+
+def _transform_products(job: Job[Convolve], tiles: Tiles, packed: Operand, products: Operand) -> Launch:
+    op, spans = job.op, tiles.spans
+    kernel = _start_kernel(job, "conv/winograd_outputs", tiles)
+    kernel.read("packed", packed)
+    kernel.read("products", products)
+    add_tail(kernel, job.tail, 1, is_sum=True)
+    matrices = [transforms(span.cells, span.taps).outputs for span in spans]
+    seats = [count * span.phases for count, span in zip(tiles.counts, spans)]
+    # With channels first a thread has one cell of the last axis, so that neighbours store side by side.
+    spread = None if op.channels_last else matrices.pop()
+    if spread:
+        seats[-1] = op.output_size[-1]
+    kernel.set_divisors(filters=op.filters, **{f"seats{axis}": n for axis, n in enumerate(seats)})
+    return kernel.launch(
+        ceil_div(op.batch * op.result_channels * prod(seats), THREADS),
+        conv=common_constants(job),
+        spans=spans,
+        point_count=tiles.points,
+        spread=spread,
+        combinations=_combinations(matrices),
+        cells=tuple(cell + (0,) * bool(spread) for cell in _places(tuple(map(len, matrices)))),
+        taps=_places(tuple(span.taps for span in spans)),
+    )
+
+
+def build(job: Job[Convolve]) -> list[Launch]:
+    op, packed, tiles = job.op, operand_named(job, "packed"), tiles_of(job.op, job.caps)
+    assert packed is not None and tiles is not None
+    batch = (op.groups, tiles.points)
+    matrices = tiles.points + prod(span.taps for span in tiles.spans)
+    strides = row_major_strides((op.groups, matrices, op.channels, tiles.rows))
+    weights = packed._replace(view=View((*batch, op.channels, tiles.rows), strides))
+    # Either way, what neighbouring threads of the transforms touch lies together.
+    if op.channels_last:
+        points = job.scratch(_FLOATS, *batch, tiles.columns, op.channels)
+        left, right = points, weights
+    else:
+        points = job.scratch(_FLOATS, *batch, op.channels, tiles.columns)
+        left, right = weights._replace(view=weights.view.permute((0, 1, 3, 2))), points
+    products = job.scratch(_FLOATS, *left.view.shape[:-1], right.view.shape[-1])
+    multiply = job.part(MatMul(products.view.shape, _FLOATS), (left, right), products)
+    return [
+        _transform_inputs(job, tiles, points),
+        *matmul.tiled(multiply),
+        _transform_products(job, tiles, packed, products),
+    ]
