@@ -2,7 +2,15 @@
 
 import numpy as np
 import pytest
-from elementwise_cases import all_pairs, assert_matches, fused, integer_pairs, is_subnormal, special_floats
+from elementwise_cases import (
+    accuracy,
+    all_pairs,
+    assert_matches,
+    fused,
+    integer_pairs,
+    is_subnormal,
+    special_floats,
+)
 from helpers import assert_equal, assert_same_bits, device_dtypes, random_bits
 
 import gputensor as gt
@@ -216,3 +224,19 @@ def test_operands_may_be_any_view(arrange):
 
     a, b = np.random.default_rng(0).choice(np.float32([-7, -2, 1, 3, 5]), (2, 7, 6))
     assert_equal(program(gt, gt.asarray(a), gt.asarray(b)), program(np, a, b))
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3)], ids=["0-d", "empty"])
+def test_every_float_function_takes_0d_and_empty_arrays(shape):
+    exact = ("subtract", "floor_divide", "copysign", "nextafter", "maximum", "minimum")
+
+    def total(xp, x):
+        results = [
+            getattr(xp, name)(x + (name == "acosh")) for name in (*accuracy.UNARY, *ANY_UNARY, *NUMERIC_UNARY)
+        ]
+        results += [getattr(xp, name)(x, x) for name in (*accuracy.BINARY, *ANY_BINARY, *exact)]
+        assert {result.shape for result in results} == {shape}
+        return sum(results, x)
+
+    values = np.full(shape, 0.75, "float32")
+    np.testing.assert_allclose(total(gt, gt.asarray(values)), total(np, values), 2e-6, strict=True)

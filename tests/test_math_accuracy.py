@@ -1,28 +1,14 @@
 """How near the math library comes to the exact results."""
 
-import importlib.util
-from pathlib import Path
-
 import numpy as np
 import pytest
-from elementwise_cases import assert_matches, complex_from, fused
+from elementwise_cases import ROOT, accuracy, assert_matches, complex_from, fused, script
 from helpers import assert_equal, device_dtypes
 
 import gputensor as gt
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-ROOT = Path(__file__).parents[1]
-
-
-def script(name):
-    spec = importlib.util.spec_from_file_location(name, ROOT / "benchmarks" / f"{name}.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-accuracy = script("accuracy")
 JUDGED = [
     name
     for name in device_dtypes("f")
