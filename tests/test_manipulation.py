@@ -89,6 +89,25 @@ def test_large_parts_that_share_words_or_sectors_are_joined_in_one_pass(rng, dty
     assert_same_bits(got, np.concatenate([parts[0][::-1, ::-1], *parts[1:]], 1))
 
 
+@pytest.mark.parametrize(("dtype", "shape"), [("uint8", (130, 160)), ("int64", (2, 3))])
+def test_the_rolls_of_a_periodic_stencil_fuse_into_it(rng, dtype, shape):
+    def stencil(xp, x):
+        return xp.roll(x, 1, 0) + xp.roll(x, -16, 1) - xp.roll(x[::-1], 1, 1) + xp.roll(x, 7)
+
+    values = random_bits(rng, shape, dtype)
+    x = gt.asarray(values)
+    with counting() as counts:
+        assert_equal(stencil(gt, x), stencil(np, values))
+    assert counts.dispatches <= 1
+    assert_equal(stencil(gt, x * 3), stencil(np, values * 3))
+    assert_equal(stencil(gt, (x * 3)[1:, 1:]), stencil(np, (values * 3)[1:, 1:]))
+    x[...] = gt.roll(x, (1, 1), (0, 1))
+    x[1:] = gt.roll(x[1:], 1, 1)
+    values = np.roll(values, (1, 1), (0, 1))
+    values[1:] = np.roll(values[1:], 1, 1)
+    assert_equal(x, values)
+
+
 def test_many_arrays_are_joined_in_few_dispatches(rng):
     parts = [rng.random((2, 1 + number % 3), "float32") for number in range(70)]
     with counting() as counts:

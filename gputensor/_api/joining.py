@@ -180,10 +180,20 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
     rolled = x
     for number, (total, n) in enumerate(zip(totals, x.shape)):
         if x.size and total % n:
-            view, cut = rolled._view, -total % n
-            ends = (view.narrow(number, cut, n - cut), view.narrow(number, 0, cut))
-            rolled = _joined([with_view(rolled, end) for end in ends], number)
+            rolled = _rolled(rolled, number, total % n)
     return copy_of(x) if rolled is x else rolled
+
+
+def _rolled(x: Array, axis: int, shift: int) -> Array:
+    view, n = x._view, x.shape[axis]
+    if not x._device.fuses:
+        ends = (view.narrow(axis, n - shift, shift), view.narrow(axis, 0, n - shift))
+        return _joined([with_view(x, end) for end in ends], axis)
+    # A choice between two shifted views fuses into its reader, as the terms of a periodic stencil should.
+    # Where a view runs off the array it loads garbage, and there the other one is chosen.
+    wraps = positions(x._device, (n,) + (1,) * (x.ndim - 1 - axis), dtypes.uint32) < shift
+    wrapped, moved = (with_view(x, view.narrow(axis, start, n)) for start in (n - shift, -shift))
+    return mapping.apply(mapping.WHERE, wraps, wrapped, moved)
 
 
 def tile(x: Array, /, reps: int | Sequence[int]) -> Array:

@@ -37,12 +37,15 @@ class Scan(Reduce):
 
     axis: int
 
+    scratch_bindings = 1
+
 
 @dataclass(frozen=True)
 class Compact(Reduce):
     """The row-major positions of the true elements of a boolean operand, which has just that many."""
 
     takes_epilogue = False
+    scratch_bindings = 1
 
 
 @dataclass(frozen=True)

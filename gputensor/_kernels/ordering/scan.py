@@ -14,7 +14,6 @@ from ..fused import add_head, add_tail
 from ..job import Expression, Job, Launch, Op, Operand, Variant
 from ..kernel import THREADS, Kernel
 from ..reduce import MOST_TRIPS, Folding, Layout, add_terms, fold_parts, span_for, team_for, walk_over_terms
-from .staging import with_spare_binding
 
 #: From this many elements after the axis, a row of them fills a line of the cache.
 _FEWEST_COLUMNS = 8
@@ -84,12 +83,13 @@ def _carries(
 
 
 def _scan(job: Job[Scan]) -> list[Launch]:
-    before, head, tail, after = with_spare_binding(job)
-    return [*before, *scan(job, job.op, head, tail), *after]
+    assert job.head is not None
+    return scan(job, job.op, job.head, job.tail)
 
 
 def _compact(job: Job[Compact]) -> list[Launch]:
-    before, head, _, _ = with_spare_binding(job)
+    head = job.head
+    assert head is not None
     size, tile = prod(head.shape), THREADS * _COMPACTED_ITEMS
     lanes = min(_COMPACTED_ITEMS, vector_lanes(head)) if size > SMALL_SIZE else 1
     head, walk = walk_over_terms(head, 1, False, lanes)
@@ -102,7 +102,7 @@ def _compact(job: Job[Compact]) -> list[Launch]:
         launches, carries = _carries(job, job.op, head, 1, Layout(False, lanes, 2, THREADS // 4, tile))
         kernel.read("carries", carries)
     constants = {"items": _COMPACTED_ITEMS, "chunk": walk.chunk, "has_carries": bool(launches)}
-    return [*before, *launches, kernel.launch(ceil_div(size, tile), **constants)]
+    return [*launches, kernel.launch(ceil_div(size, tile), **constants)]
 
 
 SCAN_VARIANTS: tuple[Variant[Scan], ...] = (
