@@ -80,8 +80,12 @@ def _modules():
     return [importlib.import_module(path.stem) for path in sorted(Path(__file__).parent.glob("cases_*.py"))]
 
 
-def all_cases():
-    return [case for module in _modules() for case in module.CASES]
+def areas():
+    return {module.__name__.removeprefix("cases_"): module for module in _modules()}
+
+
+def all_cases(of_areas=None):
+    return [case for area in of_areas or areas() for case in areas()[area].CASES]
 
 
 @cache

@@ -16,7 +16,7 @@ from functools import cache
 import harness
 import numpy as np
 import round_trips
-from case import Inputs, all_cases
+from case import Inputs, all_cases, areas
 from harness import arrays_of, cell, noting_failure, phase, speedup
 from libraries import RIVALS, open_libraries, open_library
 from timing import Runner, quick_milliseconds
@@ -25,9 +25,11 @@ from timing import Runner, quick_milliseconds
 SIDES = {"tiny": 16, "small": 100, "large": 4096}
 _BATCH_SECONDS = {"tiny": 1e-5, "small": 2e-3, "large": 2e-3}
 _FLOAT16_TOLERANCE = 1e-2
-#: These compute nothing from the elements of an array.
+#: These only describe, relabel or upload an array, or control the device.
 _UNTIMED = """broadcast_shapes can_cast devices evaluate explain finfo free_memory from_dlpack from_pickle
-    iinfo isdtype jit kernel pack_filter profile result_type stats synchronize"""
+    iinfo isdtype jit kernel pack_filter profile result_type stats synchronize
+    asanyarray asfortranarray atleast_1d atleast_2d atleast_3d frombuffer fromfile fromiter genfromtxt
+    iscomplexobj isrealobj ix_ load loadtxt may_share_memory ndim shape size"""
 
 # The peers remark on their own speed, and on casts that the cases mean.
 warnings.simplefilter("ignore")
@@ -155,11 +157,14 @@ def print_means(size, rows):
 def main():
     parser = harness.parser_for(__doc__, SIDES, RIVALS)
     parser.add_argument("--dtype", nargs="+", help="just these dtypes")
+    parser.add_argument("--area", nargs="+", choices=areas(), help="just the cases of these cases_*.py")
     parser.add_argument("--worst", type=int, help="print only this many rows of each size")
     options = parser.parse_args()
     is_wanted = re.compile("|".join(options.only)).search
-    groups = {}
+    chosen, groups = all_cases(options.area), {}
     for position, case in enumerate(all_cases()):
+        if case not in chosen:
+            continue
         for dtype in case.dtypes:
             if is_wanted(case.name) and dtype in (options.dtype or case.dtypes):
                 groups.setdefault(dtype, {})[position] = case
