@@ -52,8 +52,8 @@ def _of_gappy_rows(name):
     return lambda xp, gappy: getattr(xp, name)(gappy, axis=1)
 
 
-def _of_count(name):
-    return lambda xp, n: getattr(xp, name)(n * n)
+def _window(name):
+    return lambda xp, n: getattr(xp, name)(16 * n)
 
 
 def _of_side(name):
@@ -120,11 +120,11 @@ _PRODUCTS = [
     _case("vander", lambda xp, flat: xp.vander(flat[::4], 4), _SINGLE, True),
 ]
 _CREATION = [
-    # CuPy's windows are float64, and gputensor's float32.
-    *_each("bartlett blackman hamming hanning", _of_count, _SINGLE),
+    # A window spans a frame, not a signal. CuPy's are float64, and gputensor's float32.
+    *_each("bartlett blackman hamming hanning", _window, _SINGLE),
     *_each("identity tri", lambda name: lambda xp, n, dtype: getattr(xp, name)(n, dtype=dtype)),
     *_each("tril_indices triu_indices diag_indices", _of_side, ("int64",)),
-    _case("kaiser", lambda xp, n: xp.kaiser(n * n, 5), _SINGLE),
+    _case("kaiser", lambda xp, n: xp.kaiser(16 * n, 5), _SINGLE),
     _case("logspace", lambda xp, n, dtype: xp.logspace(0, 2, n * n, dtype=dtype), _SINGLE),
     _case("geomspace", lambda xp, n, dtype: xp.geomspace(1, 100, n * n, dtype=dtype), _SINGLE),
     _case("indices", lambda xp, n: xp.indices((n, n)), ("int64",)),

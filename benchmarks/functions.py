@@ -141,13 +141,19 @@ def print_rows(size, rows, names, most):
     harness.print_table(f"{size}, worst first", ["Function", "Input", "Dispatches", *names, "Speedup"], lines)
 
 
+def wins_without_a_kernel(row):
+    """A result that gputensor shares or leaves unstored moves no memory, and would flatter the mean."""
+    return row.get("dispatches") == 0 and (speedup(row) or 0) > 1
+
+
 def print_means(size, rows):
-    # A result that gputensor shares or leaves unstored moves no memory, and would flatter the mean.
-    counted = [row for row in rows if not row["has_own_target"] and row.get("dispatches") != 0]
+    counted = [row for row in rows if not row["has_own_target"] and not wins_without_a_kernel(row)]
     targets = {"mean_target": 1, "worst_target": 0.5} if size == "large" else {}
     harness.print_mean(f"{size} functions", counted, **targets)
     slow = sum((speedup(row) or 1) < 0.5 for row in counted)
-    print(f"  - {slow} are below 0.5x; {len(rows) - len(counted)} have their own target or run no kernel")
+    print(
+        f"  - {slow} are below 0.5x; {len(rows) - len(counted)} have their own target or win with no kernel"
+    )
     for dtype, is_transposed in dict.fromkeys((row["dtype"], row["transposed"]) for row in counted):
         part = [row for row in counted if (row["dtype"], row["transposed"]) == (dtype, is_transposed)]
         print("  ", end="")
