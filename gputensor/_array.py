@@ -27,7 +27,7 @@ class Array(Operators, Methods):
     together when a result is read.
     """
 
-    __slots__ = ("__weakref__", "_cell", "_device", "_is_read_only", "_view")
+    __slots__ = ("__weakref__", "_cell", "_device", "_is_read_only", "_is_variable", "_view")
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, device: Device, cell: Cell, view: View, is_read_only: bool = False) -> None:
@@ -38,7 +38,13 @@ class Array(Operators, Methods):
 
     def _with_view(self, view: View) -> Array:
         """Another view of the same elements, which can be written only if this one can."""
-        return Array(self._device, self._cell, view, self._is_read_only)
+        other = Array(self._device, self._cell, view, self._is_read_only)
+        return other if view.shape else other._as_variable()
+
+    def _as_variable(self) -> Array:
+        """Mark an array that was created or viewed. Other 0-d arrays stand for NumPy's scalars."""
+        self._is_variable = True
+        return self
 
     @property
     def shape(self) -> Shape:

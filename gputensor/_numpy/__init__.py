@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from .. import lib as lib
 from . import (
     calculus,
     elementwise,
@@ -48,4 +49,4 @@ if not TYPE_CHECKING:
         calculus, elementwise, from_host, grids, histograms, joining, matrices, nan_reductions, padding,
         quantiles, searching, spellings, statistics, summation, writing,
     )  # fmt: skip
-    __all__ = [*_replacing, *(name for module in _MODULES for name in module.__all__)]
+    __all__ = ["lib", *_replacing, *(name for module in _MODULES for name in module.__all__)]

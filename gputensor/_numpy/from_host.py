@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,10 @@ import numpy as np
 import gputensor as gt
 
 from .._core import dtypes
-from . import padding
 
 __all__ = [
     "bartlett", "blackman", "frombuffer", "fromfile", "fromiter", "genfromtxt", "geomspace", "hamming",
-    "hanning", "kaiser", "lib", "load", "loadtxt",
+    "hanning", "kaiser", "load", "loadtxt",
 ]  # fmt: skip
 
 
@@ -49,12 +47,6 @@ loadtxt = _uploading(np.loadtxt)
 frombuffer = _uploading(np.frombuffer, keeps_double=True)
 fromfile = _uploading(np.fromfile, keeps_double=True)
 load = _uploading(np.load, keeps_double=True)
-
-lib = SimpleNamespace(
-    stride_tricks=SimpleNamespace(
-        as_strided=padding.as_strided, sliding_window_view=padding.sliding_window_view
-    )
-)
 
 
 def borrowed(name: str) -> Any:

@@ -40,6 +40,15 @@ def _holds_arrays(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(isinstance(item, Array) for item in value)
 
 
+def is_text_or_dates(value: Any, dtype: Any = None) -> bool:
+    """Whether the data is for NumPy alone: text, dates, records, or objects that were asked for."""
+    if dtype is not None:
+        return np.dtype(dtype).kind not in "biufc"
+    if hasattr(value, "dtype"):
+        return getattr(value.dtype, "kind", "f") not in "biufc"
+    return not _holds_arrays(value) and np.asarray(value).dtype.kind in "SUMmV"
+
+
 def promoted(op: str, *values: Any, at_least: type = bool) -> list[Array]:
     """Arrays of one dtype, of the kind of `at_least` or a higher one. Python scalars only change the kind."""
     given = several(op, *values)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
+import numpy as np
+
 import gputensor as gt
 
 from .._api import indexed
@@ -95,6 +97,8 @@ def unique(
     >>> [part.tolist() for part in gt.unique(gt.asarray([7, 2, 7]), return_counts=True)]
     [[2, 7], [1, 2]]
     """
+    if operands.is_text_or_dates(ar):
+        return np.unique(ar, return_index, return_inverse, return_counts, axis)  # type: ignore[call-overload]
     x = operands.one(ar, "unique")
     wanted = (True, return_index, return_inverse, return_counts)
     if axis is not None and x.ndim > 1:

@@ -74,10 +74,17 @@ def array(
 ) -> Array:
     """`asarray`, but a copy by default, and with leading axes of size 1 up to `ndmin`.
 
+    No device holds text, dates or records, so those make a NumPy array.
+
     >>> gt.array([1, 2], ndmin=2).shape
     (1, 2)
     """
-    x = gt.asarray(object, dtype, order, device=device, copy=copy)
+    try:
+        x = gt.asarray(object, dtype, order, device=device, copy=copy)
+    except TypeError:
+        if device is not None or not operands.is_text_or_dates(object, dtype):
+            raise
+        return np.array(object, dtype, copy=copy, ndmin=ndmin)  # type: ignore[return-value]
     return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 
