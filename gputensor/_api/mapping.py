@@ -63,6 +63,8 @@ _Signature = tuple[View, Storage] | type
 class _Recipe(NamedTuple):
     call: Call
     operand_dtypes: tuple[DType, ...]
+    #: Which operands are Python scalars.
+    scalars: tuple[int, ...]
     #: Whether a wide integer becomes a float32 for want of float64.
     may_round: bool
 
@@ -70,27 +72,29 @@ class _Recipe(NamedTuple):
 def apply(function: Function, *operands: Any) -> Array:
     device: Device | None = None
     signature: list[_Signature] = []
+    cells = []
     for operand in operands:
         kind = type(operand)
         if kind is Array and (device is None or operand._device is device):
             device = operand._device
-            signature.append((operand._view, operand._cell.node.storage))
+            cell = operand._cell
+            signature.append((operand._view, cell.node.storage))
+            cells.append(cell)
         elif kind in dtypes.DEFAULTS:
             signature.append(kind)
+            cells.append(operand)
         else:
             return _apply_to_any(function, operands)
     if device is None:
         return _apply_to_any(function, operands)
-    call, operand_dtypes, may_round = _recipe(function, device.has_float64, *signature)
+    call, operand_dtypes, scalars, may_round = _recipe(function, device.has_float64, tuple(signature))
     if may_round:
         return apply(
             function, *(to_float(x, dtype, str(function)) for x, dtype in zip(operands, operand_dtypes))
         )
     try:
-        cells = [
-            x._cell if type(x) is Array else scalar_cell(x, dtype)
-            for x, dtype in zip(operands, operand_dtypes)
-        ]
+        for position in scalars:
+            cells[position] = scalar_cell(cells[position], operand_dtypes[position])
     except OverflowError as error:
         if function.comparison is None or operand_dtypes[0].kind not in "iu":
             raise OverflowError(
@@ -121,7 +125,7 @@ def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
 
 
 @lru_cache(MEMO_SIZE)
-def _recipe(function: Function, has_float64: bool, *signature: Any) -> _Recipe:
+def _recipe(function: Function, has_float64: bool, signature: tuple[Any, ...]) -> _Recipe:
     views = [item[0] if isinstance(item, tuple) else dense(()) for item in signature]
     types = [item[1].dtype if isinstance(item, tuple) else item for item in signature]
     promoted = types[function.selects :]
@@ -143,7 +147,9 @@ def _recipe(function: Function, has_float64: bool, *signature: Any) -> _Recipe:
     shape = broadcast_shapes(str(function), *(view.shape for view in views))
     op = Map(shape, storage, name, operand_dtypes)
     may_round = any(isinstance(source, np.dtype) and _may_round(source, dtype) for source in promoted)
-    return _Recipe(call_of(op, tuple(view.broadcast_to(shape) for view in views)), operand_dtypes, may_round)
+    call = call_of(op, tuple(view.broadcast_to(shape) for view in views))
+    scalars = tuple(position for position, item in enumerate(signature) if isinstance(item, type))
+    return _Recipe(call, operand_dtypes, scalars, may_round)
 
 
 def _common_dtype(function: Function, types: list[Any], has_float64: bool) -> DType:

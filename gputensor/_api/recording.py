@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import lru_cache
 from math import prod
+from operator import attrgetter
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -19,18 +21,24 @@ from .._engine.device import Device
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
 from .._graph.primitives import Map, Primitive, Require
 
+_VIEW, _CELL = attrgetter("_view"), attrgetter("_cell")
+
 
 def record(op: Primitive, *operands: Array) -> Array:
     """The operands are on one device; `device_of` checks that."""
-    call = call_of(op, tuple([operand._view for operand in operands]))
+    return run(call_of(op, tuple(map(_VIEW, operands))), *operands)
+
+
+def run(call: Call, *operands: Array) -> Array:
+    """Like `record`, for a caller that has memoised the call."""
     device = operands[0]._device
-    return Array(device, device.run(call, [operand._cell for operand in operands]), call.result)
+    return Array(device, device.run(call, tuple(map(_CELL, operands))), call.result)
 
 
 def record_with_siblings(op: Primitive, *operands: Array) -> list[Array]:
-    call = call_of(op, tuple([operand._view for operand in operands]))
+    call = call_of(op, tuple(map(_VIEW, operands)))
     device = operands[0]._device
-    cells = device.run_with_siblings(call, [operand._cell for operand in operands])
+    cells = device.run_with_siblings(call, tuple(map(_CELL, operands)))
     shapes = [op.shape, *(shape for shape, _ in op.siblings)]
     return [Array(device, cell, dense(shape)) for cell, shape in zip(cells, shapes)]
 
@@ -73,11 +81,33 @@ def as_dense(x: Array) -> Array:
     return x if x._view.is_contiguous and not x._view.offset else copy_of(x)
 
 
+_SCALAR = Leaf.SCALAR  # Looking up a member of an enum is slow.
+#: `struct` rounds as NumPy does, in a tenth of the time. It refuses what would overflow.
+_FLOAT_PACKERS = {
+    dtype: (storage_of(dtype), Struct(code).pack)
+    for dtype, code in ((dtypes.float16, "<e2x"), (dtypes.float32, "<f"), (dtypes.float64, "<d"))
+}
+
+
 def scalar_cell(value: Any, dtype: DType) -> Cell:
     """A value that reaches kernels as a parameter. Only elementwise ops can read it."""
+    if type(value) is int:
+        return Cell(Node(*_whole_scalar(value, dtype)))
+    if type(value) is float and (packer := _FLOAT_PACKERS.get(dtype)):
+        try:
+            return Cell(Node(packer[0], 1, packer[1](value), _SCALAR))
+        except OverflowError:
+            pass
+    return Cell(Node(*_scalar(value, dtype)))
+
+
+def _scalar(value: Any, dtype: DType) -> tuple[Storage, int, bytes, Leaf]:
     data = np.array(value, dtype)
     storage = storage_for_range(dtype, int(data), int(data)) if dtype.kind in "iu" else storage_of(dtype)
-    return Cell(Node(storage, 1, data.tobytes()[: storage.itemsize].ljust(4, b"\0"), Leaf.SCALAR))
+    return storage, 1, data.tobytes()[: storage.itemsize].ljust(4, b"\0"), Leaf.SCALAR
+
+
+_whole_scalar = lru_cache(MEMO_SIZE)(_scalar)
 
 
 def drawn_scalar(device: Device, draw: Callable[[], int], dtype: DType) -> Array:

@@ -14,7 +14,7 @@ from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.nodes import Call, Check, call_of, open_checks
 from .._graph.primitives import Assign, Map
 from . import creation, manipulation, mapping
-from .recording import copy_of, device_of, filled, storage_of_array, with_view
+from .recording import copy_call, copy_of, device_of, filled, storage_of_array, with_view
 
 #: A value with more open checks than this waits for their verdicts, rather than ask each on the device.
 _MAX_GUARDS = 4
@@ -50,7 +50,7 @@ def assign(target: Array, value: Any, op: str) -> None:
 
 
 def require_writable(target: Array, op: str) -> None:
-    if target._is_read_only or (not target._view.is_contiguous and target._view.repeats_elements):
+    if target._is_read_only or target._view.repeats_elements:
         raise ValueError(
             f"{op}: the target is read-only, as a broadcast view, x.imag and a complex x.real are; "
             "write to a copy of it"
@@ -122,7 +122,7 @@ def overwrite(target: Array, value: Array) -> None:
     device, cell = target._device, target._cell
     if target._view.covers(cell.node.size):
         # Nothing of the old value is left, so the cell just takes a new one.
-        cell.replace(copy_of(value)._cell.node)
+        device.run(copy_call(value._view, storage_of_array(value), value.dtype), (value._cell,), into=cell)
         return
     widen_for(target, value)
     if value._cell is cell:

@@ -2,7 +2,7 @@
 
 # The public module converts handlers to and from enums, which makes a swap ten times as slow.
 import _signal  # type: ignore[import-not-found]
-import threading
+from threading import get_ident, main_thread
 from types import FrameType
 from typing import Any
 
@@ -19,15 +19,15 @@ class _Uninterrupted:
 
     def __enter__(self) -> None:
         # Only the main thread is ever interrupted.
-        if threading.get_ident() == threading.main_thread().ident:
+        if get_ident() == main_thread().ident:
             if not self._depth:
                 self._handler = _signal.getsignal(_SIGINT)
                 if callable(self._handler):
                     _signal.signal(_SIGINT, self._note)
             self._depth += 1
 
-    def __exit__(self, *exception: object) -> None:
-        if threading.get_ident() == threading.main_thread().ident:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if get_ident() == main_thread().ident:
             self._depth -= 1
             if not self._depth and callable(self._handler):
                 _signal.signal(_SIGINT, self._handler)

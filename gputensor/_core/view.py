@@ -34,12 +34,14 @@ class View:
     Equal views are one object, so every cache hashes and compares them by identity.
     """
 
-    __slots__ = ("__weakref__", "is_contiguous", "offset", "shape", "size", "strides")
+    __slots__ = ("__weakref__", "is_contiguous", "offset", "repeats_elements", "shape", "size", "strides")
     shape: Shape
     strides: Shape
     offset: int
     size: int
     is_contiguous: bool
+    #: Whether two indices may name one element, as in a broadcast.
+    repeats_elements: bool
 
     def __new__(cls, shape: Shape, strides: Shape, offset: int = 0) -> View:
         size = prod(shape)
@@ -56,6 +58,7 @@ class View:
                 view.shape, view.strides, view.offset, view.size = shape, strides, offset, size
                 steps = zip(shape, strides, row_major_strides(shape))
                 view.is_contiguous = size == 0 or all(n == 1 or got == want for n, got, want in steps)
+                view.repeats_elements = not view.is_contiguous and _overlaps(shape, strides)
                 _interned[shape, strides, offset] = view
         return view
 
@@ -66,29 +69,15 @@ class View:
         """Whether this is all of a base of `size` elements, in order."""
         return self.is_contiguous and self.offset == 0 and self.size == size
 
-    @property
-    def repeats_elements(self) -> bool:
-        """Whether two indices may name one element, as in a broadcast."""
-        reach = 0
-        for stride, n in sorted((abs(stride), n) for stride, n in zip(self.strides, self.shape) if n > 1):
-            if stride <= reach:
-                return self.size > 0
-            reach += stride * (n - 1)
-        return False
-
     def permute(self, axes: Sequence[int]) -> View:
-        return View(tuple(self.shape[a] for a in axes), tuple(self.strides[a] for a in axes), self.offset)
+        return _permuted(self, tuple(axes))
 
     def narrow(self, axis: int, start: int, length: int, step: int = 1) -> View:
-        shape, strides = list(self.shape), list(self.strides)
-        shape[axis], strides[axis] = length, strides[axis] * step
-        return View(tuple(shape), tuple(strides), self.offset + start * self.strides[axis])
+        return _narrowed(self, axis, start, length, step)
 
     def broadcast_to(self, shape: Shape) -> View:
         """The caller has checked that the shapes broadcast."""
-        if shape == self.shape:
-            return self
-        return View(shape, (0,) * (len(shape) - len(self.shape)) + self.strides, self.offset)
+        return self if shape == self.shape else _stretched(self, shape)
 
     def split(self, shape: Shape) -> View:
         """Reshape in a way that needs no copy, such as splitting axes or adding ones."""
@@ -99,6 +88,32 @@ class View:
 
 _interned: WeakValueDictionary[tuple[Shape, Shape, int], View] = WeakValueDictionary()
 _interning = threading.RLock()
+
+
+def _overlaps(shape: Shape, strides: Shape) -> bool:
+    reach = 0
+    for stride, n in sorted((abs(stride), n) for stride, n in zip(strides, shape) if n > 1):
+        if stride <= reach:
+            return True
+        reach += stride * (n - 1)
+    return False
+
+
+@lru_cache(MEMO_SIZE)
+def _permuted(view: View, axes: Shape) -> View:
+    return View(tuple(view.shape[a] for a in axes), tuple(view.strides[a] for a in axes), view.offset)
+
+
+@lru_cache(MEMO_SIZE)
+def _narrowed(view: View, axis: int, start: int, length: int, step: int) -> View:
+    shape, strides = list(view.shape), list(view.strides)
+    shape[axis], strides[axis] = length, strides[axis] * step
+    return View(tuple(shape), tuple(strides), view.offset + start * view.strides[axis])
+
+
+@lru_cache(MEMO_SIZE)
+def _stretched(view: View, shape: Shape) -> View:
+    return View(shape, (0,) * (len(shape) - len(view.shape)) + view.strides, view.offset)
 
 
 @lru_cache(MEMO_SIZE)

@@ -7,6 +7,7 @@ import copy
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, NoReturn
 
 import numpy as np
@@ -35,6 +36,7 @@ from .pacer import Pacer
 
 #: Pending work keeps its inputs alive, so it runs once this many bytes were uploaded since the last flush.
 _MAX_PINNED_BYTES = 256 * 2**20
+_NODE = attrgetter("node")
 
 
 class _Forked:
@@ -107,7 +109,7 @@ class WebGpuDevice(Device):
 
     def run(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> Cell:
         with self.lock:
-            node, is_due = self._record(call, tuple([cell.node for cell in operands]))
+            node, is_due = self._record(call, tuple(map(_NODE, operands)))
             if into is None:
                 into = Cell(node)
             else:
@@ -119,7 +121,7 @@ class WebGpuDevice(Device):
 
     def run_with_siblings(self, call: Call, operands: Sequence[Cell]) -> list[Cell]:
         with self.lock:
-            first, is_due = self._record(call, tuple([cell.node for cell in operands]))
+            first, is_due = self._record(call, tuple(map(_NODE, operands)))
             cells = [Cell(first)]
             for position, (shape, storage) in enumerate(call.op.siblings):
                 node, was_last = self._record(
@@ -142,7 +144,7 @@ class WebGpuDevice(Device):
 
     def evaluate(self, cells: Sequence[Cell]) -> None:
         with self.lock:
-            self._flush([cell.node for cell in cells])
+            self._flush(tuple(map(_NODE, cells)))
             self._pacer.submit_soon()
 
     def synchronize(self) -> None:

@@ -6,12 +6,12 @@ the old one still sees the old value. Doing that in place is left to the planner
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Hashable, Iterable
 from enum import Enum
 from functools import lru_cache
 from math import prod
 from typing import Any
+from weakref import ref
 
 from .._core.storage import Storage
 from .._core.view import MEMO_SIZE, View, dense
@@ -89,18 +89,14 @@ class Node:
         self.leaf = leaf
         self.call = call
         self.inputs = inputs
-        self.holder: weakref.ref[Cell] | None = None
+        #: The cell through which arrays can still read it.
+        self.holder: ref[Cell] | None = None
         #: The check whose status words this node's kernels are given.
         self.check: Check | None = None
         #: If one of these failed, the value is void and every read raises.
         self.checks: tuple[Check, ...] = ()
         #: If one of these failed, a write was left out. The value stands, and one read raises.
         self.skipped_writes: tuple[Check, ...] = ()
-
-    @property
-    def is_held(self) -> bool:
-        """Whether an array can still read this node."""
-        return self.holder is not None and self.holder() is not None
 
     def store(self, data: Any) -> None:
         self.data = data
@@ -117,10 +113,10 @@ class Cell:
         self.node = node
         #: What is known of the current value or derived from it, such as a packed filter.
         self.memo: dict[Hashable, Any] | None = None
-        node.holder = weakref.ref(self)
+        node.holder = ref(self)
 
     def replace(self, node: Node) -> None:
-        node.holder = weakref.ref(self)
+        node.holder = ref(self)
         old, self.node, self.memo = self.node, node, None
         old.holder = None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from .._core.storage import Storage
 from .nodes import Call, Leaf, Node
@@ -25,8 +25,25 @@ class Entry(NamedTuple):
     is_held: bool
 
 
-#: Entries as plain tuples, which are cheaper to build.
-Structure: TypeAlias = tuple[tuple[Call | Leaf, Storage, int, tuple[int, ...], bool], ...]
+#: The entries as one flat tuple, which is the cheapest to build and to hash: for a leaf its kind, storage,
+#: size and whether it is held; for a pending node its inputs, call and whether it is held.
+Structure: TypeAlias = tuple[Any, ...]
+
+
+def entries_of(structure: Structure) -> list[Entry]:
+    entries = []
+    # A node's inputs are interrupted by those leaves that it is the first to read.
+    inputs: list[int] = []
+    items = iter(structure)
+    for item in items:
+        if isinstance(item, Leaf):
+            entries.append(Entry(item, next(items), next(items), (), next(items)))
+        elif isinstance(item, Call):
+            entries.append(Entry(item, item.storage, item.size, tuple(inputs), next(items)))
+            inputs.clear()
+        else:
+            inputs.append(item)
+    return entries
 
 
 class Tape:
@@ -56,21 +73,22 @@ class Tape:
     def snapshot(self) -> tuple[dict[Node, int], Structure]:
         """The pending nodes and the leaves that they read, numbered in order, and their structure."""
         positions: dict[Node, int] = {}
-        entries: list[tuple[Call | Leaf, Storage, int, tuple[int, ...], bool]] = []
+        items: list[Any] = []
         for reference in self._nodes:
             node = reference()
             if node is None or node.call is None:
                 continue
-            inputs = []
             for source in node.inputs:
                 position = positions.get(source)
                 if position is None:
-                    position = positions[source] = len(entries)
-                    entries.append((source.leaf, source.storage, source.size, (), source.is_held))
-                inputs.append(position)
-            positions[node] = len(entries)
-            entries.append((node.call, node.storage, node.size, tuple(inputs), node.is_held))
-        return positions, tuple(entries)
+                    position = positions[source] = len(positions)
+                    holder = source.holder
+                    items += (source.leaf, source.storage, source.size, bool(holder and holder()))
+                items.append(position)
+            positions[node] = len(positions)
+            holder = node.holder
+            items += (node.call, holder is not None and holder() is not None)
+        return positions, tuple(items)
 
     def drop_finished(self) -> None:
         self._nodes = [ref for ref in self._nodes if (node := ref()) is not None and node.call is not None]

@@ -9,7 +9,7 @@ from .._core.capabilities import MAX_ELEMENTS, Capabilities
 from .._core.storage import Storage
 from .._graph.nodes import Leaf
 from .._graph.primitives import Assign, Map, Sibling
-from .._graph.tape import Entry, Structure
+from .._graph.tape import Entry, Structure, entries_of
 from .._kernels.job import Launch, choose
 from .._kernels.registry import VARIANTS
 from .fusion import Fuser, Group, is_call_of
@@ -66,7 +66,7 @@ def require_fit(size: int, storage: Storage, caps: Capabilities) -> int:
 
 def make_plan(structure: Structure, targets: Collection[int], stores_held: bool, caps: Capabilities) -> Plan:
     """Store `targets` and, if `stores_held`, whatever else arrays hold that is worth its memory."""
-    entries = [Entry(*entry) for entry in structure]
+    entries = entries_of(structure)
     held = {node for node, entry in enumerate(entries) if entry.is_held}
     lazy = _lazy_nodes(entries, caps)
     lazy -= set(sorted(held & lazy, key=lambda node: -entries[node].size)[_MOST_HELD_LAZY:])
