@@ -10,7 +10,7 @@ import numpy as np
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import HostArray, Scalar
-from .._core.view import dense
+from .._core.view import Shape, dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import foreign, manipulation
@@ -48,10 +48,10 @@ def asarray(
             return obj
         if copy is False:
             raise ValueError(f"asarray: copy=False, but converting {obj.dtype} to {wanted} takes a copy")
-        return cast(obj, wanted)
+        return cast(obj, wanted)._as_variable()
     if copy is False:
         raise ValueError("asarray: copy=False, but putting data on a device takes a copy")
-    return as_array(obj, None if device is None else resolve_device(device), "asarray", dtype)
+    return as_array(obj, None if device is None else resolve_device(device), "asarray", dtype)._as_variable()
 
 
 def cast(x: Array, dtype: dtypes.DType) -> Array:
@@ -176,7 +176,10 @@ def full(
 ) -> Array:
     """An array of one value, or of an array broadcast. It takes no memory until it has to be stored."""
     as_choice(order, ORDERS, "order", "full")
-    sizes = as_shape(shape, "full")
+    return _full(as_shape(shape, "full"), fill_value, dtype, device)._as_variable()
+
+
+def _full(sizes: Shape, fill_value: Any, dtype: Any, device: Device | str | None) -> Array:
     if dtype is None and type(fill_value) is float and abs(fill_value) <= _FLOAT32_MAX:
         dtype = dtypes.float32
     if type(fill_value) in (bool, int, float) and dtype is not None:
