@@ -1,5 +1,7 @@
 """Kernels for Fourier transforms."""
 
+from ..._graph.fft import Fourier
 from ..job import VariantTable
+from .transform import FOURIER_VARIANTS
 
-VARIANTS: VariantTable = {}
+VARIANTS: VariantTable = {Fourier: FOURIER_VARIANTS}

@@ -1,0 +1,134 @@
+"""A whole transform, as steps.
+
+A real signal of even length is transformed as half as many complex points, each a pair of samples.
+A length with a large prime factor becomes a convolution of an easier length, by Bluestein's method.
+"""
+
+from dataclasses import replace
+
+from ..._core import dtypes
+from ..._core.storage import storage_of
+from ..._core.view import Shape, ceil_div
+from ..._graph.fft import Fourier
+from ..elementwise import SMALL_SIZE
+from ..job import Expression, Job, Launch, Operand, Variant
+from ..kernel import THREADS, Kernel
+from ..ordering.staging import with_spare_binding
+from .factors import easy_length, is_smooth, split
+from .passes import Sink, Source, Step, run_step, set_circle
+from .tiles import longest_line
+
+#: The most terms in one sum of the direct kernel.
+_LONGEST_SUM = 32
+
+
+class _Transformer:
+    """Gathers the launches of one job."""
+
+    def __init__(self, job: Job[Fourier], is_tiled: bool) -> None:
+        self._job = job
+        self._is_tiled = is_tiled
+        self._dtype = dtypes.promote(job.op.storage.dtype, complex)
+        self._launches: list[Launch] = []
+        self._spares: dict[Shape, list[Operand]] = {}
+
+    def launches(self) -> list[Launch]:
+        op, (operand,) = self._job.op, self._job.operands
+        source = Source(operand, swaps=op.is_inverse)
+        sink = Sink(self._job.tail, op.shape[1], swaps=op.is_inverse, scale=op.scale)
+        length = op.length
+        if op.kind == "rfft" and length % 2:
+            self._transform(source, length, sink._replace(form="half"))
+        elif op.kind == "rfft":
+            self._even_rfft(source._replace(form="pairs", period=length), sink._replace(scale=op.scale / 2))
+        elif op.kind == "irfft" and length % 2:
+            self._transform(source._replace(form="hermitian", period=length), length, sink._replace(form="real"))
+        elif op.kind == "irfft":
+            source = source._replace(form="tangled", period=length)
+            self._transform(source, length // 2, sink._replace(form="pairs", kept=length // 2))
+        else:
+            self._transform(source, length, sink)
+        return self._launches
+
+    def _even_rfft(self, source: Source, sink: Sink) -> None:
+        """Each result mixes two opposite points of the pairs' transform, so it needs a whole line."""
+        half = source.period // 2
+        if self._is_tiled and half > 1 and is_smooth(half) and len(self._radices(source, half)) == 1:
+            self._transform(source, half, sink._replace(form="untangled"))
+        else:
+            packed = Source(self._transform(source, half), "untangled", source.period)
+            self._step(packed, Step(half + 1, 1, 1), sink)
+
+    def _transform(self, source: Source, length: int, sink: Sink | None = None) -> Operand:
+        """Returns the buffer with the result, which without a sink is a spare one."""
+        if not is_smooth(length):
+            return self._bluestein(source, length, sink)
+        done = 1
+        for radix in self._radices(source, length):
+            blocks = length // (done * radix)
+            source = Source(self._step(source, Step(blocks, radix, done), sink if blocks == 1 else None))
+            done *= radix
+        return source.operand
+
+    def _radices(self, source: Source, length: int) -> tuple[int, ...]:
+        if not self._is_tiled:
+            return split(length, _LONGEST_SUM)
+        limits = (self._dtype.itemsize, self._job.caps.workgroup_bytes)
+        is_one_tile = source.operand.view.shape[2] == 1 and length <= longest_line(False, *limits)
+        return (length,) if is_one_tile else split(length, longest_line(True, *limits))
+
+    def _step(self, source: Source, step: Step, sink: Sink | None) -> Operand:
+        sink = sink or self._spare_sink(source, step.blocks * step.radix * step.done)
+        self._launches.append(run_step(source, sink, step, self._dtype, self._job.caps, self._is_tiled))
+        return sink.tail.stores[0]
+
+    def _spare_sink(self, source: Source, length: int) -> Sink:
+        """Steps go back and forth between two buffers."""
+        outer, _, inner = source.operand.view.shape
+        spares = self._spares.setdefault((outer, length, inner), [])
+        if all(spare == source.operand for spare in spares):
+            spares.append(self._scratch(outer, length, inner))
+        return Sink(Expression.storing(next(spare for spare in spares if spare != source.operand)), length)
+
+    def _scratch(self, *shape: int) -> Operand:
+        return self._job.scratch(storage_of(self._dtype), *shape)
+
+    def _bluestein(self, source: Source, length: int, sink: Sink | None) -> Operand:
+        """With the chirp c[k] = exp(-pi i k^2 / length), the transform of x is c * convolve(c * x, conj(c))."""
+        padded = easy_length(2 * length - 1)
+        chirp, spectrum = self._chirp(length, padded), self._scratch(1, padded, 1)
+        self._transform(Source(chirp), padded, Sink(Expression.storing(spectrum), padded, scale=1 / padded))
+        signal = self._transform(source._replace(weights=chirp, weighted=length), padded)
+
+        sink = sink or self._spare_sink(Source(signal), length)
+        _, _, tail, rest = with_spare_binding(replace(self._job, head=Expression.loading(signal), tail=sink.tail))
+        # Swapping is conjugating, but for a factor i. So the swaps that invert the second transform also
+        # supply the conjugate of the chirp's spectrum, and undo the conjugate that a sink takes.
+        product = Source(signal, swaps=True, weights=spectrum, weighted=padded)
+        result = self._transform(product, padded, sink._replace(tail=tail, swaps=not sink.swaps, weights=chirp))
+        self._launches += rest
+        return result
+
+    def _chirp(self, length: int, padded: int) -> Operand:
+        chirp = self._scratch(1, padded, 1)
+        kernel = Kernel("fft/chirp", self._job.caps)
+        kernel.write("chirp", chirp)
+        kernel.set(length=length, padded=padded)
+        set_circle(kernel, "period", 2 * length, self._dtype)
+        self._launches.append(kernel.launch(ceil_div(padded, THREADS), dtype=self._dtype))
+        return chirp
+
+
+FOURIER_VARIANTS: tuple[Variant[Fourier], ...] = (
+    Variant(
+        "tiled",
+        "A workgroup transforms whole lines in registers, so most lengths take one trip through memory.",
+        lambda job: _Transformer(job, True).launches(),
+        wins=lambda op, caps: op.shape[0] * op.length * op.shape[2] > SMALL_SIZE,
+    ),
+    Variant(
+        "direct",
+        "A thread sums one point of a short step. One kernel serves all lengths, so small arrays rarely compile.",
+        lambda job: _Transformer(job, False).launches(),
+    ),
+)
