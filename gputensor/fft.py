@@ -167,7 +167,9 @@ def _transform_axes(x: Any, kind: Kind, s: _Ints, axes: _Ints, norm: Norm | None
         return _transform(x, kind, [None] * len(axes), axes, norm, op)
     if len(sizes) != len(axes):
         raise ValueError(f"{op}: s takes one length for each of the axes {tuple(axes)}, got {sizes}")
-    return _transform(x, kind, [x.shape[axis] if n == -1 else n for n, axis in zip(sizes, axes)], axes, norm, op)
+    return _transform(
+        x, kind, [x.shape[axis] if n == -1 else n for n, axis in zip(sizes, axes)], axes, norm, op
+    )
 
 
 def _transform(
@@ -176,7 +178,9 @@ def _transform(
     """`kind` along the last of the axes, and the complex transform of its direction along the others."""
     array, norm = _as_floating(x, op), _as_norm(norm, op)
     if kind == "rfft" and array.dtype.kind == "c":
-        raise TypeError(f"{op}: takes a real array, got {array.dtype}; take its real part, or use fft or fftn")
+        raise TypeError(
+            f"{op}: takes a real array, got {array.dtype}; take its real part, or use fft or fftn"
+        )
     if not axes:
         if kind in ("rfft", "irfft"):
             raise ValueError(f"{op}: takes at least one axis, got none of an array of shape {array.shape}")
@@ -233,7 +237,7 @@ def _frequencies(n: int, d: Any, is_half: bool, dtype: Any, device: Device | str
     wanted = as_device_dtype(float if dtype is None else dtype, target, op)
     if wanted.kind != "f":
         raise TypeError(f"{op}: dtype must be real floating, got {wanted}")
-    if isinstance(d, str | complex) or getattr(d, "shape", ()) or not hasattr(d, "__float__"):
+    if isinstance(d, complex) or getattr(d, "ndim", 0) or not hasattr(d, "__float__"):
         raise TypeError(f"{op}: d takes a real number, got {d!r}")
     duration = n * float(d)
     if n < 1 or not duration or not isfinite(duration):

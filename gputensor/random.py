@@ -1,1 +1,377 @@
-"""Random numbers."""
+"""Random numbers, made on the device where they are read.
+
+`default_rng` gives a generator with the methods of NumPy's. The other functions are NumPy's older
+names, and share one generator. The numbers are not NumPy's, and floats are float32 by default.
+"""
+
+from __future__ import annotations
+
+from collections.abc import MutableSequence, Sequence
+from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._api import (
+    creation,
+    cumulative,
+    indexed,
+    manipulation,
+    mapping,
+    reductions,
+    searching,
+    sorting,
+    transcendental,
+    writing,
+)
+from ._api.arguments import as_axis, as_device_dtype, as_ints, broadcast_shapes
+from ._api.draws import Stream
+from ._api.recording import copy_of, device_of, filled, require
+from ._array import Array
+from ._core import dtypes
+from ._core.dtypes import DType
+from ._core.view import Shape
+from ._engine.device import Device
+from ._engine.selection import resolve_device
+
+__all__ = [
+    "Generator", "choice", "default_rng", "exponential", "normal", "permutation", "rand", "randint", "randn",
+    "random", "random_sample", "seed", "shuffle", "standard_exponential", "standard_normal", "uniform",
+]  # fmt: skip
+
+_Size: TypeAlias = int | Sequence[int] | None
+#: A Python number, a NumPy array or an array of ours. Only the last is checked on the device.
+_Parameter: TypeAlias = Any
+
+#: Probabilities are added as multiples of this, exactly, so that none is lost beside a large total.
+_PROBABILITY_UNIT = 2.0**-62
+#: A sample this many times smaller than its population is found among repeated draws, not by a shuffle.
+_SPARSE = 16
+
+
+class Generator:
+    """A stream of draws from Philox4x32-10. Each call of a method takes the next, whatever its size.
+
+    With `size=None` a result has the shape of its parameters, so that of numbers is a 0-d array.
+    """
+
+    def __init__(self, seed: Any = None, *, device: Device | str | None = None) -> None:
+        self._stream = Stream(seed, "default_rng")
+        self._device = None if device is None else resolve_device(device)
+
+    def __repr__(self) -> str:
+        return "Generator(Philox4x32-10)"
+
+    def random(self, size: _Size = None, dtype: Any = None) -> Array:
+        """Floats from 0 up to, and never reaching, 1. They have the same bits on every device."""
+        device, shape, dtype = self._layout("random", size, dtype)
+        return self._stream.floats(device, "uniform", shape, dtype)
+
+    def standard_normal(self, size: _Size = None, dtype: Any = None) -> Array:
+        """Normal floats of mean 0 and variance 1."""
+        device, shape, dtype = self._layout("standard_normal", size, dtype)
+        return self._stream.floats(device, "normal", shape, dtype)
+
+    def standard_exponential(self, size: _Size = None, dtype: Any = None) -> Array:
+        """Exponential floats of mean 1."""
+        device, shape, dtype = self._layout("standard_exponential", size, dtype)
+        return self._stream.floats(device, "exponential", shape, dtype)
+
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
+        """Floats from `low` up to, and never reaching, `high`."""
+        op = "uniform"
+        low, high = _parameter(low, "low", op), _parameter(high, "high", op)
+        device, shape, dtype = self._layout(op, size, dtype, low, high)
+        largest = float(np.finfo(dtype).max)
+        are_finite = (low >= -largest) & (high <= largest) & (high / 2 - low / 2 <= largest / 2)
+        rule = f"low <= high, with both and their distance finite in {dtype}"
+        verdict = _require((low <= high) & are_finite, op, rule, low=low, high=high)
+        low, high = _operand(low, device, dtype), _operand(high, device, dtype)
+        values = self._stream.floats(device, "uniform", shape, dtype) * (high - low) + low
+        # Rounding gives each end half a share of the values, so together they make a whole one.
+        return _after(verdict, mapping.apply(mapping.WHERE, values < high, values, low))
+
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
+        """Normal floats of mean `loc` and standard deviation `scale`."""
+        op = "normal"
+        loc, scale = _parameter(loc, "loc", op), _parameter(scale, "scale", op)
+        device, shape, dtype = self._layout(op, size, dtype, loc, scale)
+        verdict = _require(scale >= 0, op, "scale >= 0", scale=scale)
+        values = self._stream.floats(device, "normal", shape, dtype)
+        return _after(verdict, values * _operand(scale, device, dtype) + _operand(loc, device, dtype))
+
+    def exponential(self, scale: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
+        """Exponential floats of mean `scale`."""
+        op = "exponential"
+        scale = _parameter(scale, "scale", op)
+        device, shape, dtype = self._layout(op, size, dtype, scale)
+        verdict = _require(scale >= 0, op, "scale >= 0", scale=scale)
+        values = self._stream.floats(device, "exponential", shape, dtype)
+        return _after(verdict, values * _operand(scale, device, dtype))
+
+    def integers(
+        self, low: Any, high: Any = None, size: _Size = None, dtype: Any = None, endpoint: bool = False
+    ) -> Array:
+        """Integers from `low` to before `high`, or with `endpoint` to `high`, all exactly as likely.
+
+        With one bound they start from 0. They are the same on every device, and int64 by default.
+
+        >>> gt.random.default_rng(1).integers(1, 7, 8).tolist()
+        [6, 5, 6, 4, 4, 6, 1, 1]
+        """
+        op = "integers"
+        low, high = (0, low) if high is None else (low, high)
+        low, high = _whole_parameter(low, "low", op), _whole_parameter(high, "high", op)
+        device, shape = self._device_for(op, low, high), _shape_for(op, size, low, high)
+        dtype = dtypes.as_dtype(int if dtype is None else dtype, op)
+        if dtype.kind not in "biu":
+            raise TypeError(f"{op}: dtype must be an integer or bool, got {dtype}")
+        if not prod(shape):
+            return filled(device, shape, 0, dtype)
+        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        past = 0 if endpoint else 1
+        is_valid = (low <= high if endpoint else low < high) & (low >= least) & (high <= most + past)
+        rule = f"{least} <= low {'<=' if endpoint else '<'} high <= {most + past} for {dtype}"
+        verdict = _require(is_valid, op, rule, low=low, high=high)
+        lowest, highest = _operand(low, device, dtypes.uint64), _operand(high, device, dtypes.uint64) - past
+        return _after(verdict, self._stream.integers(device, lowest, highest, shape, dtype))
+
+    def permutation(self, x: Any, axis: int = 0) -> Array:
+        """A copy of `x` with its slices along `axis` in random order. An integer stands for its `arange`."""
+        device = self._device_for("permutation", x)
+        population, count, axis = _population(x, axis, device, "permutation")
+        order = self._order(device, count)
+        return order if population is None else indexed.gather(population, order, axis)
+
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        """Put the slices along `axis` of an array, ours or NumPy's, or a list's items, in random order."""
+        op = "shuffle"
+        if isinstance(x, Array | np.ndarray):
+            axis = as_axis(axis, x.ndim, op)
+            order = self._order(self._device_for(op, x), x.shape[axis])
+            if isinstance(x, Array):
+                writing.assign(x, indexed.gather(x, order, axis), op)
+            else:
+                x[...] = x.take(order.numpy(), axis)
+        elif isinstance(x, MutableSequence):
+            as_axis(axis, 1, op)
+            items = list(x)
+            for place, source in enumerate(self._order(self._device_for(op), len(x)).tolist()):
+                x[place] = items[source]
+        else:
+            raise TypeError(
+                f"{op}: changes an array or a list in place, got {type(x).__name__}; use permutation"
+            )
+
+    def choice(
+        self,
+        a: Any,
+        size: _Size = None,
+        replace: bool = True,
+        p: Any = None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> Array:
+        """A sample of the slices of `a` along `axis`, with the probabilities `p`.
+
+        An integer stands for its `arange`. A sample is in the order drawn, whatever `shuffle` says.
+
+        >>> gt.random.default_rng(1).choice([10, 20, 30], 4, p=[0, 1, 0]).tolist()
+        [20, 20, 20, 20]
+        """
+        op = "choice"
+        device, shape = self._device_for(op, a, p), _shape_for(op, size)
+        population, count, axis = _population(a, axis, device, op)
+        wanted = prod(shape)
+        if wanted > count and not (replace and count):
+            manner = " with replace=False" if count else ""
+            raise ValueError(f"{op}: cannot take {wanted} from a population of {count}{manner}")
+        p, verdict = (None, None) if p is None else _probabilities(p, count, 0 if replace else wanted)
+        if not wanted:
+            picks = filled(device, shape, 0, dtypes.int64)
+        elif replace and p is None:
+            picks = self._stream.integers(device, 0, count - 1, shape, dtypes.int64)
+        elif replace:
+            ends = cumulative.cumulative_sum(_operand(p / _PROBABILITY_UNIT, device, dtypes.uint64))
+            spots = self._stream.integers(device, 0, ends[-1] - 1, shape, dtypes.uint64)
+            picks = searching.search(ends[:-1], spots, "right")
+        else:
+            picks = self._distinct(device, count, wanted) if p is None else self._race(device, p)[:wanted]
+            picks = copy_of(manipulation.reshape(picks, shape))
+        return _after(verdict, picks if population is None else indexed.gather(population, picks, axis))
+
+    def _order(self, device: Device, count: int) -> Array:
+        return sorting.argsort(self._stream.integers(device, 0, 2**64 - 1, (count,), dtypes.uint64))
+
+    def _distinct(self, device: Device, count: int, wanted: int) -> Array:
+        """`wanted` different integers below `count`."""
+        if count < _SPARSE * wanted:
+            return self._order(device, count)[:wanted]
+        # A draw is a repeat with a chance below 1/16, so these fall short with a chance below 2**-190.
+        draws = self._stream.integers(device, 0, count - 1, (2 * wanted + 64,), dtypes.int64)
+        ascending, sources = sorting.sorted_along(draws, 0, False, "both", "choice")
+        is_repeat = filled(device, draws.shape, False, dtypes.bool_)
+        indexed.scatter(is_repeat, sources[1:], ascending[1:] == ascending[:-1], is_unique=True)
+        return indexed.gather(draws, sorting.argsort(is_repeat)[:wanted])
+
+    def _race(self, device: Device, p: _Parameter) -> Array:
+        """Exponential clocks with the rates `p` ring in the order of draws without replacement."""
+        with np.errstate(divide="ignore"):
+            log_rates = transcendental.log(p) if isinstance(p, Array) else np.log(p)
+        times = self._stream.floats(device, "exponential", p.shape, dtypes.float32)
+        return sorting.argsort(transcendental.log(times) - _operand(log_rates, device, dtypes.float32))
+
+    def _device_for(self, op: str, *parameters: Any) -> Device:
+        found = device_of(op, *parameters)
+        if found and self._device and found is not self._device:
+            raise ValueError(
+                f"{op}: the generator is on {self._device} and an array on {found}; move it with to_device"
+            )
+        return resolve_device(found or self._device)
+
+    def _layout(
+        self, op: str, size: _Size, dtype: Any, *parameters: _Parameter
+    ) -> tuple[Device, Shape, DType]:
+        """The device, shape and dtype of a draw of floats. An array of doubles asks for doubles."""
+        device = self._device_for(op, *parameters)
+        if dtype is None:
+            has_doubles = dtypes.float64 in [given.dtype for given in parameters if hasattr(given, "dtype")]
+            dtype = dtypes.float64 if has_doubles and device.has_float64 else dtypes.float32
+        elif (dtype := as_device_dtype(dtype, device, op)) not in (dtypes.float32, dtypes.float64):
+            raise TypeError(
+                f"{op}: dtype must be float32 or float64, got {dtype}; convert the result with astype"
+            )
+        return device, _shape_for(op, size, *parameters), dtype
+
+
+def _parameter(value: Any, name: str, op: str) -> _Parameter:
+    if type(value) in (int, float):
+        return value
+    array = value if isinstance(value, Array) else creation.host_indices(value, op)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{op}: {name} takes real numbers, got {value!r}")
+    if isinstance(array, Array):
+        return array
+    return array.astype(array.dtype.newbyteorder("=")) if array.ndim else array.item()
+
+
+def _whole_parameter(value: Any, name: str, op: str) -> _Parameter:
+    given = _parameter(value, name, op)
+    if isinstance(given, int) or (isinstance(given, float) and given.is_integer()):
+        return int(given)
+    if isinstance(given, float) or given.dtype.kind == "f":
+        raise TypeError(f"{op}: {name} takes integers, got {value!r}")
+    return given
+
+
+def _operand(given: _Parameter, device: Device, dtype: DType) -> Any:
+    """A number as it is, and an array on the device in `dtype`."""
+    if isinstance(given, np.ndarray):
+        return creation.as_array(given.astype(dtype), device, "random")
+    return copy_of(given, dtype) if isinstance(given, Array) and given.dtype != dtype else given
+
+
+def _shape_for(op: str, size: _Size, *parameters: _Parameter) -> Shape:
+    shapes = [given.shape for given in parameters if not isinstance(given, int | float)]
+    if size is None:
+        return broadcast_shapes(op, *shapes)
+    shape = as_ints(size, "size", op)
+    if min(shape, default=0) < 0:
+        raise ValueError(f"{op}: size cannot be negative, got {size}")
+    if shapes and broadcast_shapes(op, shape, *shapes) != shape:
+        raise ValueError(f"{op}: parameters of shapes {shapes} do not broadcast to size={shape}")
+    return shape
+
+
+def _require(holds: Any, op: str, rule: str, **parameters: _Parameter) -> Array | None:
+    """Raise unless it all holds. If only the device can tell, this is the verdict to give to `_after`."""
+    if isinstance(holds, Array):
+        return require(reductions.all(holds), ValueError, f"{op}: needs {rule}")
+    if holds is not True and not np.all(holds):
+        given = " and ".join(f"{name}={value}" for name, value in parameters.items())
+        raise ValueError(f"{op}: needs {rule}, got {given}")
+    return None
+
+
+def _after(verdict: Array | None, values: Array) -> Array:
+    """`values`, which cannot be read if the verdict is bad."""
+    return values if verdict is None else mapping.apply(mapping.WHERE, verdict, values, values)
+
+
+def _population(given: Any, axis: int, device: Device, op: str) -> tuple[Array | None, int, int]:
+    """The array to take from, or None for a range of integers; its length; and its axis."""
+    if not isinstance(given, int | np.integer):
+        given = creation.as_array(given, device, op)
+        if given.ndim:
+            axis = as_axis(axis, given.ndim, op)
+            return given, given.shape[axis], axis
+        if given.dtype.kind not in "iu":
+            raise TypeError(f"{op}: takes an integer or an array with an axis, got a 0-d {given.dtype}")
+    if not 0 <= (count := int(given)) <= 2**63:
+        raise ValueError(f"{op}: the size of a population must be from 0 to 2**63, got {count}")
+    return None, count, 0
+
+
+def _probabilities(given: Any, count: int, distinct: int) -> tuple[_Parameter, Array | None]:
+    """`p`, wide enough to be scaled, and the verdict on it."""
+    p = _parameter(given, "p", "choice")
+    if getattr(p, "shape", ()) != (count,):
+        raise ValueError(f"choice: p takes {count} probabilities, got shape {getattr(p, 'shape', ())}")
+    # Doubles too may have been computed in float32 here.
+    tolerance = float(np.finfo(dtypes.float16 if p.dtype == dtypes.float16 else dtypes.float32).eps) ** 0.5
+    if isinstance(p, Array):
+        p = p if p.dtype == dtypes.float64 else copy_of(p, dtypes.float32)
+    else:
+        p = p.astype(dtypes.float64)
+    holds = (p >= 0).all() & (abs(p.sum() - 1) <= tolerance)
+    rule = "probabilities that are at least 0 and sum to 1"
+    if distinct:
+        holds, rule = holds & ((p > 0).sum() >= distinct), f"{rule}, with at least {distinct} above 0"
+    return p, _require(holds, "choice", rule, p=p)
+
+
+def default_rng(seed: Any = None, *, device: Device | str | None = None) -> Generator:
+    """A generator for `seed`, or without one for a key from the operating system. A generator is passed on.
+
+    >>> rng = gt.random.default_rng(7)
+    >>> x, y = rng.random(10**6), rng.random(10**6)
+    >>> round(4 * float(gt.mean(x * x + y * y < 1)), 2)
+    3.14
+    """
+    if not isinstance(seed, Generator):
+        return Generator(seed, device=device)
+    if device is not None and resolve_device(device) is not seed._device_for("default_rng"):
+        raise ValueError(f"default_rng: the generator is not on {device}; make another from a seed")
+    return seed
+
+
+_shared = Generator()
+choice = _shared.choice
+exponential = _shared.exponential
+normal = _shared.normal
+permutation = _shared.permutation
+random = random_sample = _shared.random
+shuffle = _shared.shuffle
+standard_exponential = _shared.standard_exponential
+standard_normal = _shared.standard_normal
+uniform = _shared.uniform
+
+
+def seed(seed: Any = None) -> None:
+    """Make this module's functions draw what the methods of `default_rng(seed)` would."""
+    _shared._stream.restart(seed, "seed")
+
+
+def rand(*shape: int) -> Array:
+    """`random`, with the sizes as arguments."""
+    return _shared.random(shape)
+
+
+def randn(*shape: int) -> Array:
+    """`standard_normal`, with the sizes as arguments."""
+    return _shared.standard_normal(shape)
+
+
+def randint(low: Any, high: Any = None, size: _Size = None, dtype: Any = None) -> Array:
+    """`Generator.integers`: from `low` to before `high`."""
+    return _shared.integers(low, high, size, dtype)

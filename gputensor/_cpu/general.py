@@ -7,10 +7,11 @@ import numpy as np
 from .._core.dtypes import HostArray
 from .._graph.primitives import Map, Reduce, Require
 from .functions import FUNCTIONS
+from .random import DRAWS
 
 
 def _function(name: str) -> Any:
-    return FUNCTIONS.get(name) or getattr(np, name)
+    return FUNCTIONS.get(name) or DRAWS.get(name) or getattr(np, name)
 
 
 def run_map(op: Map, *operands: HostArray) -> HostArray:

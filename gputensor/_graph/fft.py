@@ -22,6 +22,7 @@ class Fourier(Primitive):
     norm: Norm
 
     takes_epilogue = True
+    scratch_bindings = 2  # The two tables of Bluestein's method.
 
     @property
     def is_inverse(self) -> bool:

@@ -67,7 +67,9 @@ class Ends(NamedTuple):
     writes_pairs: bool
 
 
-def run_step(source: Source, sink: Sink, step: Step, dtype: DType, caps: Capabilities, is_tiled: bool) -> Launch:
+def run_step(
+    source: Source, sink: Sink, step: Step, dtype: DType, caps: Capabilities, is_tiled: bool
+) -> Launch:
     """`dtype` is the complex one in which the step computes."""
     outer, _, inner = source.operand.view.shape
     lines = outer * step.blocks * step.done * inner

@@ -64,7 +64,9 @@ def longest_line(is_strided: bool, itemsize: int, workgroup_bytes: int) -> int:
 
 
 @lru_cache(256)
-def tile_for(length: int, reads_across: bool, writes_across: bool, itemsize: int, workgroup_bytes: int) -> Tile:
+def tile_for(
+    length: int, reads_across: bool, writes_across: bool, itemsize: int, workgroup_bytes: int
+) -> Tile:
     """A side is *across* if in memory the lines lie closer together than the points of one line do."""
     part_bytes = itemsize // 2
     points = min(_POINTS, _PLANE_BYTES // part_bytes)
@@ -109,7 +111,9 @@ def _with_layout(writer: Stage, reader: Stage, lines: int, room: int, banks: int
 
     def conflicts(stage: Stage, run: int) -> HostArray:
         thread = np.arange(banks)
-        line, butterfly = divmod(thread, lines)[::-1] if stage.is_across else divmod(thread, stage.butterflies)
+        line, butterfly = (
+            divmod(thread, lines)[::-1] if stage.is_across else divmod(thread, stage.butterflies)
+        )
         bank = (line * pitch + butterfly // run * (span + gap) + butterfly % run) % banks
         return np.asarray((bank[:, :, None] == bank[:, None]).sum(2).max(1))
 

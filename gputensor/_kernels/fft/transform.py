@@ -4,8 +4,6 @@ A real signal of even length is transformed as half as many complex points, each
 A length with a large prime factor becomes a convolution of an easier length, by Bluestein's method.
 """
 
-from dataclasses import replace
-
 from ..._core import dtypes
 from ..._core.storage import storage_of
 from ..._core.view import Shape, ceil_div
@@ -13,7 +11,6 @@ from ..._graph.fft import Fourier
 from ..elementwise import SMALL_SIZE
 from ..job import Expression, Job, Launch, Operand, Variant
 from ..kernel import THREADS, Kernel
-from ..ordering.staging import with_spare_binding
 from .factors import easy_length, is_smooth, split
 from .passes import Sink, Source, Step, run_step, set_circle
 from .tiles import longest_line
@@ -42,7 +39,9 @@ class _Transformer:
         elif op.kind == "rfft":
             self._even_rfft(source._replace(form="pairs", period=length), sink._replace(scale=op.scale / 2))
         elif op.kind == "irfft" and length % 2:
-            self._transform(source._replace(form="hermitian", period=length), length, sink._replace(form="real"))
+            self._transform(
+                source._replace(form="hermitian", period=length), length, sink._replace(form="real")
+            )
         elif op.kind == "irfft":
             source = source._replace(form="tangled", period=length)
             self._transform(source, length // 2, sink._replace(form="pairs", kept=length // 2))
@@ -94,20 +93,17 @@ class _Transformer:
         return self._job.scratch(storage_of(self._dtype), *shape)
 
     def _bluestein(self, source: Source, length: int, sink: Sink | None) -> Operand:
-        """With the chirp c[k] = exp(-pi i k^2 / length), the transform of x is c * convolve(c * x, conj(c))."""
+        """With c[k] = exp(-pi i k^2 / length), the transform of x is c * convolve(c * x, conj(c))."""
         padded = easy_length(2 * length - 1)
         chirp, spectrum = self._chirp(length, padded), self._scratch(1, padded, 1)
         self._transform(Source(chirp), padded, Sink(Expression.storing(spectrum), padded, scale=1 / padded))
         signal = self._transform(source._replace(weights=chirp, weighted=length), padded)
 
         sink = sink or self._spare_sink(Source(signal), length)
-        _, _, tail, rest = with_spare_binding(replace(self._job, head=Expression.loading(signal), tail=sink.tail))
         # Swapping is conjugating, but for a factor i. So the swaps that invert the second transform also
         # supply the conjugate of the chirp's spectrum, and undo the conjugate that a sink takes.
         product = Source(signal, swaps=True, weights=spectrum, weighted=padded)
-        result = self._transform(product, padded, sink._replace(tail=tail, swaps=not sink.swaps, weights=chirp))
-        self._launches += rest
-        return result
+        return self._transform(product, padded, sink._replace(swaps=not sink.swaps, weights=chirp))
 
     def _chirp(self, length: int, padded: int) -> Operand:
         chirp = self._scratch(1, padded, 1)
@@ -128,7 +124,7 @@ FOURIER_VARIANTS: tuple[Variant[Fourier], ...] = (
     ),
     Variant(
         "direct",
-        "A thread sums one point of a short step. One kernel serves all lengths, so small arrays rarely compile.",
+        "A thread sums one point. One kernel serves all lengths, so small arrays rarely compile.",
         lambda job: _Transformer(job, False).launches(),
     ),
 )
