@@ -237,7 +237,7 @@ def _frequencies(n: int, d: Any, is_half: bool, dtype: Any, device: Device | str
     wanted = as_device_dtype(float if dtype is None else dtype, target, op)
     if wanted.kind != "f":
         raise TypeError(f"{op}: dtype must be real floating, got {wanted}")
-    if isinstance(d, complex) or getattr(d, "ndim", 0) or not hasattr(d, "__float__"):
+    if isinstance(d, complex) or getattr(d, "ndim", 0) != 0 or not hasattr(d, "__float__"):
         raise TypeError(f"{op}: d takes a real number, got {d!r}")
     duration = n * float(d)
     if n < 1 or not duration or not isfinite(duration):
