@@ -64,24 +64,23 @@ class Generator:
 
     def random(self, size: _Size = None, dtype: Any = None) -> Array:
         """Floats from 0 up to, and never reaching, 1. They have the same bits on every device."""
-        device, shape, dtype = self._layout("random", size, dtype)
+        device, shape, dtype, _ = self._arguments("random", size, dtype)
         return self._stream.floats(device, "uniform", shape, dtype)
 
     def standard_normal(self, size: _Size = None, dtype: Any = None) -> Array:
         """Normal floats of mean 0 and variance 1."""
-        device, shape, dtype = self._layout("standard_normal", size, dtype)
+        device, shape, dtype, _ = self._arguments("standard_normal", size, dtype)
         return self._stream.floats(device, "normal", shape, dtype)
 
     def standard_exponential(self, size: _Size = None, dtype: Any = None) -> Array:
         """Exponential floats of mean 1."""
-        device, shape, dtype = self._layout("standard_exponential", size, dtype)
+        device, shape, dtype, _ = self._arguments("standard_exponential", size, dtype)
         return self._stream.floats(device, "exponential", shape, dtype)
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
         """Floats from `low` up to, and never reaching, `high`."""
         op = "uniform"
-        low, high = _parameter(low, "low", op), _parameter(high, "high", op)
-        device, shape, dtype = self._layout(op, size, dtype, low, high)
+        device, shape, dtype, (low, high) = self._arguments(op, size, dtype, low=low, high=high)
         largest = float(np.finfo(dtype).max)
         are_finite = (low >= -largest) & (high <= largest) & (high / 2 - low / 2 <= largest / 2)
         rule = f"low <= high, with both and their distance finite in {dtype}"
@@ -94,8 +93,7 @@ class Generator:
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
         """Normal floats of mean `loc` and standard deviation `scale`."""
         op = "normal"
-        loc, scale = _parameter(loc, "loc", op), _parameter(scale, "scale", op)
-        device, shape, dtype = self._layout(op, size, dtype, loc, scale)
+        device, shape, dtype, (loc, scale) = self._arguments(op, size, dtype, loc=loc, scale=scale)
         verdict = _require(scale >= 0, op, "scale >= 0", scale=scale)
         values = self._stream.floats(device, "normal", shape, dtype)
         return _after(verdict, values * _operand(scale, device, dtype) + _operand(loc, device, dtype))
@@ -103,8 +101,7 @@ class Generator:
     def exponential(self, scale: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
         """Exponential floats of mean `scale`."""
         op = "exponential"
-        scale = _parameter(scale, "scale", op)
-        device, shape, dtype = self._layout(op, size, dtype, scale)
+        device, shape, dtype, (scale,) = self._arguments(op, size, dtype, scale=scale)
         verdict = _require(scale >= 0, op, "scale >= 0", scale=scale)
         values = self._stream.floats(device, "exponential", shape, dtype)
         return _after(verdict, values * _operand(scale, device, dtype))
@@ -229,19 +226,22 @@ class Generator:
             )
         return resolve_device(found or self._device)
 
-    def _layout(
-        self, op: str, size: _Size, dtype: Any, *parameters: _Parameter
-    ) -> tuple[Device, Shape, DType]:
-        """The device, shape and dtype of a draw of floats. An array of doubles asks for doubles."""
+    def _arguments(
+        self, op: str, size: _Size, dtype: Any, **given: Any
+    ) -> tuple[Device, Shape, DType, list[_Parameter]]:
+        """The device, shape, dtype and parameters of a draw. An array of doubles asks for doubles."""
+        parameters = [_parameter(value, name, op) for name, value in given.items()]
         device = self._device_for(op, *parameters)
         if dtype is None:
-            has_doubles = dtypes.float64 in [given.dtype for given in parameters if hasattr(given, "dtype")]
+            has_doubles = any(
+                isinstance(x, Array | np.ndarray) and x.dtype.char == "d" for x in given.values()
+            )
             dtype = dtypes.float64 if has_doubles and device.has_float64 else dtypes.float32
         elif (dtype := as_device_dtype(dtype, device, op)) not in (dtypes.float32, dtypes.float64):
             raise TypeError(
                 f"{op}: dtype must be float32 or float64, got {dtype}; convert the result with astype"
             )
-        return device, _shape_for(op, size, *parameters), dtype
+        return device, _shape_for(op, size, *parameters), dtype, parameters
 
 
 def _parameter(value: Any, name: str, op: str) -> _Parameter:
@@ -252,7 +252,7 @@ def _parameter(value: Any, name: str, op: str) -> _Parameter:
         raise TypeError(f"{op}: {name} takes real numbers, got {value!r}")
     if isinstance(array, Array):
         return array
-    return array.astype(array.dtype.newbyteorder("=")) if array.ndim else array.item()
+    return array if array.ndim else array.item()
 
 
 def _whole_parameter(value: Any, name: str, op: str) -> _Parameter:

@@ -28,9 +28,9 @@ def split(length: int, longest: int) -> tuple[int, ...]:
     return tuple(min(options, key=lambda option: (len(option), option)))
 
 
-def easy_length(least: int) -> int:
-    """A length of at least `least` that is nearly a power of two: little padding, and few kernels."""
-    return min(odd << (ceil_div(least, odd) - 1).bit_length() for odd in (1, 3, 5))
+def convolution_length(length: int) -> int:
+    """Room for every lag of `length` points. Nearly a power of two, for little padding and few kernels."""
+    return min(odd << (ceil_div(2 * length - 1, odd) - 1).bit_length() for odd in (1, 3, 5))
 
 
 def root_of_unity(k: int, n: int) -> complex:

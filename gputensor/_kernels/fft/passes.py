@@ -39,10 +39,18 @@ class Sink(NamedTuple):
 
     tail: Expression
     kept: int
+    #: The length of the whole result's last axis, and where in it the first line starts.
+    columns: int
+    offset: int = 0
     form: Literal["plain", "pairs", "real", "half", "untangled"] = "plain"
     swaps: bool = False
     scale: float = 1.0
     weights: Operand | None = None
+
+
+def sink_into(buffer: Operand) -> Sink:
+    _, length, columns = buffer.view.shape
+    return Sink(Expression.storing(buffer), length, columns)
 
 
 class Step(NamedTuple):
@@ -89,7 +97,7 @@ def run_step(
 
 def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DType, is_tiled: bool) -> Ends:
     view = source.operand.view
-    _, given, inner = view.shape
+    given = view.shape[1]
     outer_stride, stride, inner_stride = view.strides
     length = step.blocks * step.radix * step.done
     needed = {"plain": length, "pairs": source.period}.get(source.form, source.period // 2 + 1)
@@ -106,7 +114,7 @@ def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DT
         weighs_source=source.weights is not None,
         weighs_sink=sink.weights is not None,
         reads_pairs=source.form == "pairs" and is_aligned and not is_padded,
-        writes_pairs=sink.form == "pairs" and inner == 1 and is_tiled,
+        writes_pairs=sink.form == "pairs" and sink.columns == 1 and is_tiled,
     )
     kernel.read("source", source.operand, 1 + ends.reads_pairs)
     if source.weights:
@@ -116,7 +124,8 @@ def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DT
         kernel.read("sink_weights", sink.weights)
     add_tail(kernel, sink.tail, 1 + ends.writes_pairs)
     kernel.set(offset=view.offset, outer_stride=outer_stride, stride=stride, inner_stride=inner_stride)
-    kernel.set(given=given, kept=sink.kept, swaps_source=source.swaps, swaps_sink=sink.swaps)
+    kernel.set(given=given, swaps_source=source.swaps)
+    kernel.set(sink_offset=sink.offset, kept=sink.kept, columns=sink.columns, swaps_sink=sink.swaps)
     _set_number(kernel, "scale", sink.scale, dtype)
     if source.period:
         set_circle(kernel, "period", source.period, dtype)

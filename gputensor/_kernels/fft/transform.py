@@ -4,15 +4,17 @@ A real signal of even length is transformed as half as many complex points, each
 A length with a large prime factor becomes a convolution of an easier length, by Bluestein's method.
 """
 
+from itertools import product
+
 from ..._core import dtypes
 from ..._core.storage import storage_of
-from ..._core.view import Shape, ceil_div
+from ..._core.view import ceil_div, dense
 from ..._graph.fft import Fourier
 from ..elementwise import SMALL_SIZE
-from ..job import Expression, Job, Launch, Operand, Variant
+from ..job import Job, Launch, Operand, Variant
 from ..kernel import THREADS, Kernel
-from .factors import easy_length, is_smooth, split
-from .passes import Sink, Source, Step, run_step, set_circle
+from .factors import convolution_length, is_smooth, split
+from .passes import Sink, Source, Step, run_step, set_circle, sink_into
 from .tiles import longest_line
 
 #: The most terms in one sum of the direct kernel.
@@ -27,12 +29,28 @@ class _Transformer:
         self._is_tiled = is_tiled
         self._dtype = dtypes.promote(job.op.storage.dtype, complex)
         self._launches: list[Launch] = []
-        self._spares: dict[Shape, list[Operand]] = {}
+        self._spares: dict[int, list[Operand]] = {}
+        self._tables: tuple[Operand, Operand] | None = None
 
     def launches(self) -> list[Launch]:
+        """The lines go in as many batches as it takes for a spare buffer to hold one."""
         op, (operand,) = self._job.op, self._job.operands
-        source = Source(operand, swaps=op.is_inverse)
-        sink = Sink(self._job.tail, op.shape[1], swaps=op.is_inverse, scale=op.scale)
+        outer, kept, inner = op.shape
+        points = op.length // 2 if op.kind in ("rfft", "irfft") and op.length % 2 == 0 else op.length
+        points = points if is_smooth(points) else convolution_length(points)
+        lines = max(1, self._job.caps.binding_bytes // (points * self._dtype.itemsize))
+        rows, columns = max(1, lines // inner), min(lines, inner)
+        for row, column in product(range(0, outer, rows), range(0, inner, columns)):
+            view = operand.view.narrow(0, row, min(rows, outer - row))
+            view = view.narrow(2, column, min(columns, inner - column))
+            sink = Sink(self._job.tail, kept, inner, row * kept * inner + column, swaps=op.is_inverse)
+            self._batch(
+                Source(operand._replace(view=view), swaps=op.is_inverse), sink._replace(scale=op.scale)
+            )
+        return self._launches
+
+    def _batch(self, source: Source, sink: Sink) -> None:
+        op = self._job.op
         length = op.length
         if op.kind == "rfft" and length % 2:
             self._transform(source, length, sink._replace(form="half"))
@@ -47,7 +65,6 @@ class _Transformer:
             self._transform(source, length // 2, sink._replace(form="pairs", kept=length // 2))
         else:
             self._transform(source, length, sink)
-        return self._launches
 
     def _even_rfft(self, source: Source, sink: Sink) -> None:
         """Each result mixes two opposite points of the pairs' transform, so it needs a whole line."""
@@ -84,35 +101,36 @@ class _Transformer:
     def _spare_sink(self, source: Source, length: int) -> Sink:
         """Steps go back and forth between two buffers."""
         outer, _, inner = source.operand.view.shape
-        spares = self._spares.setdefault((outer, length, inner), [])
-        if all(spare == source.operand for spare in spares):
-            spares.append(self._scratch(outer, length, inner))
-        return Sink(Expression.storing(next(spare for spare in spares if spare != source.operand)), length)
+        view, spares = dense((outer, length, inner)), self._spares.setdefault(length, [])
+        usable = [one for one in spares if one.slot != source.operand.slot and one.view.size >= view.size]
+        if not usable:
+            spares.append(self._scratch(*view.shape))
+        return sink_into((usable or spares)[-1]._replace(view=view))
 
     def _scratch(self, *shape: int) -> Operand:
         return self._job.scratch(storage_of(self._dtype), *shape)
 
     def _bluestein(self, source: Source, length: int, sink: Sink | None) -> Operand:
         """With c[k] = exp(-pi i k^2 / length), the transform of x is c * convolve(c * x, conj(c))."""
-        padded = easy_length(2 * length - 1)
-        chirp, spectrum = self._chirp(length, padded), self._scratch(1, padded, 1)
-        self._transform(Source(chirp), padded, Sink(Expression.storing(spectrum), padded, scale=1 / padded))
+        padded = convolution_length(length)
+        chirp, spectrum = self._tables = self._tables or self._chirp_and_spectrum(length, padded)
         signal = self._transform(source._replace(weights=chirp, weighted=length), padded)
 
         sink = sink or self._spare_sink(Source(signal), length)
         # Swapping is conjugating, but for a factor i. So the swaps that invert the second transform also
         # supply the conjugate of the chirp's spectrum, and undo the conjugate that a sink takes.
-        product = Source(signal, swaps=True, weights=spectrum, weighted=padded)
-        return self._transform(product, padded, sink._replace(swaps=not sink.swaps, weights=chirp))
+        filtered = Source(signal, swaps=True, weights=spectrum, weighted=padded)
+        return self._transform(filtered, padded, sink._replace(swaps=not sink.swaps, weights=chirp))
 
-    def _chirp(self, length: int, padded: int) -> Operand:
-        chirp = self._scratch(1, padded, 1)
+    def _chirp_and_spectrum(self, length: int, padded: int) -> tuple[Operand, Operand]:
+        chirp, spectrum = self._scratch(1, padded, 1), self._scratch(1, padded, 1)
         kernel = Kernel("fft/chirp", self._job.caps)
         kernel.write("chirp", chirp)
         kernel.set(length=length, padded=padded)
         set_circle(kernel, "period", 2 * length, self._dtype)
         self._launches.append(kernel.launch(ceil_div(padded, THREADS), dtype=self._dtype))
-        return chirp
+        self._transform(Source(chirp), padded, sink_into(spectrum)._replace(scale=1 / padded))
+        return chirp, spectrum
 
 
 FOURIER_VARIANTS: tuple[Variant[Fourier], ...] = (
