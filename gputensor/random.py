@@ -6,9 +6,9 @@ names, and share one generator. The numbers are not NumPy's, and floats are floa
 
 from __future__ import annotations
 
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Callable, MutableSequence
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,15 +18,28 @@ from ._api import (
     indexed,
     manipulation,
     mapping,
-    reductions,
     searching,
     sorting,
     transcendental,
     writing,
 )
-from ._api.arguments import as_axis, as_device_dtype, as_ints, broadcast_shapes
+from ._api.arguments import as_axis, as_device_dtype
+from ._api.draw_arguments import (
+    Parameter,
+    Size,
+    as_operand,
+    as_parameter,
+    as_population,
+    as_probabilities,
+    as_whole_parameter,
+    float_for,
+    given_verdict,
+    on_host,
+    require_all,
+    shape_for,
+)
 from ._api.draws import Stream
-from ._api.recording import copy_of, device_of, filled, require
+from ._api.recording import copy_of, device_of, filled
 from ._array import Array
 from ._core import dtypes
 from ._core.dtypes import DType
@@ -35,14 +48,18 @@ from ._engine.device import Device
 from ._engine.selection import resolve_device
 
 __all__ = [
-    "Generator", "choice", "default_rng", "exponential", "normal", "permutation", "rand", "randint", "randn",
-    "random", "random_sample", "seed", "shuffle", "standard_exponential", "standard_normal", "uniform",
+    "Generator", "RandomState", "choice", "default_rng", "exponential", "normal", "permutation", "rand",
+    "randint", "randn", "random", "random_sample", "seed", "shuffle", "standard_exponential",
+    "standard_normal", "uniform",
 ]  # fmt: skip
 
-_Size: TypeAlias = int | Sequence[int] | None
-#: A Python number, a NumPy array or an array of ours. Only the last is checked on the device.
-_Parameter: TypeAlias = Any
-
+#: The distributions of NumPy's generator that have no kernel.
+_ON_HOST = frozenset(
+    """beta binomial chisquare dirichlet f gamma geometric gumbel hypergeometric laplace logistic lognormal
+    logseries multinomial multivariate_hypergeometric multivariate_normal negative_binomial
+    noncentral_chisquare noncentral_f pareto permuted poisson power rayleigh standard_cauchy standard_gamma
+    standard_t triangular vonmises wald weibull zipf""".split()  # noqa: SIM905
+)
 #: Probabilities are added as multiples of this, exactly, so that none is lost beside a large total.
 _PROBABILITY_UNIT = 2.0**-62
 #: A sample this many times smaller than its population is found among repeated draws, not by a shuffle.
@@ -60,54 +77,76 @@ class Generator:
         self._device = None if device is None else resolve_device(device)
 
     def __repr__(self) -> str:
-        return "Generator(Philox4x32-10)"
+        return f"{type(self).__name__}(Philox4x32-10)"
 
-    def random(self, size: _Size = None, dtype: Any = None) -> Array:
+    def __getattr__(self, name: str) -> Callable[..., Array]:
+        """NumPy's other distributions. NumPy draws them on the host, seeded by one draw of this stream."""
+        if name not in _ON_HOST:
+            raise AttributeError(f"gputensor's {type(self).__name__} has no attribute {name!r}")
+
+        def draw(*arguments: Any, **options: Any) -> Array:
+            if "out" in options:
+                raise TypeError(f"{name}: takes no out; assign its result")
+            given = (*arguments, *options.values())
+            device = self._device_for(name, *given)
+            # The seed is read from the device, so that no recording can take the result for a constant.
+            host = np.random.default_rng(self._stream.bits(device, (2,)).numpy())
+            values = np.asarray(
+                getattr(host, name)(*map(on_host, arguments), **{k: on_host(v) for k, v in options.items()})
+            )
+            is_default = values.dtype == dtypes.float64 and "dtype" not in options
+            return creation.as_array(values, device, name, float_for(device, given) if is_default else None)
+
+        return draw
+
+    def random(self, size: Size = None, dtype: Any = None) -> Array:
         """Floats from 0 up to, and never reaching, 1. They have the same bits on every device."""
         device, shape, dtype, _ = self._arguments("random", size, dtype)
         return self._stream.floats(device, "uniform", shape, dtype)
 
-    def standard_normal(self, size: _Size = None, dtype: Any = None) -> Array:
+    def standard_normal(self, size: Size = None, dtype: Any = None) -> Array:
         """Normal floats of mean 0 and variance 1."""
         device, shape, dtype, _ = self._arguments("standard_normal", size, dtype)
         return self._stream.floats(device, "normal", shape, dtype)
 
-    def standard_exponential(self, size: _Size = None, dtype: Any = None) -> Array:
+    def standard_exponential(self, size: Size = None, dtype: Any = None) -> Array:
         """Exponential floats of mean 1."""
         device, shape, dtype, _ = self._arguments("standard_exponential", size, dtype)
         return self._stream.floats(device, "exponential", shape, dtype)
 
-    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Size = None, *, dtype: Any = None) -> Array:
         """Floats from `low` up to, and never reaching, `high`."""
         op = "uniform"
         device, shape, dtype, (low, high) = self._arguments(op, size, dtype, low=low, high=high)
         largest = float(np.finfo(dtype).max)
         are_finite = (low >= -largest) & (high <= largest) & (high / 2 - low / 2 <= largest / 2)
         rule = f"low <= high, with both and their distance finite in {dtype}"
-        verdict = _require((low <= high) & are_finite, op, rule, low=low, high=high)
-        low, high = _operand(low, device, dtype), _operand(high, device, dtype)
+        verdict = require_all((low <= high) & are_finite, op, rule, low=low, high=high)
+        low, high = as_operand(low, device, dtype), as_operand(high, device, dtype)
         values = self._stream.floats(device, "uniform", shape, dtype) * (high - low) + low
         # Rounding gives each end half a share of the values, so together they make a whole one.
-        return _after(verdict, mapping.apply(mapping.WHERE, values < high, values, low))
+        return given_verdict(verdict, mapping.apply(mapping.WHERE, values < high, values, low))
 
-    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Size = None, *, dtype: Any = None) -> Array:
         """Normal floats of mean `loc` and standard deviation `scale`."""
         op = "normal"
         device, shape, dtype, (loc, scale) = self._arguments(op, size, dtype, loc=loc, scale=scale)
-        verdict = _require(scale >= 0, op, "scale >= 0", scale=scale)
+        verdict = require_all(scale >= 0, op, "scale >= 0", scale=scale)
         values = self._stream.floats(device, "normal", shape, dtype)
-        return _after(verdict, values * _operand(scale, device, dtype) + _operand(loc, device, dtype))
+        return given_verdict(
+            verdict, values * as_operand(scale, device, dtype) + as_operand(loc, device, dtype)
+        )
 
-    def exponential(self, scale: Any = 1.0, size: _Size = None, *, dtype: Any = None) -> Array:
+    def exponential(self, scale: Any = 1.0, size: Size = None, *, dtype: Any = None) -> Array:
         """Exponential floats of mean `scale`."""
         op = "exponential"
         device, shape, dtype, (scale,) = self._arguments(op, size, dtype, scale=scale)
-        verdict = _require(scale >= 0, op, "scale >= 0", scale=scale)
+        verdict = require_all(scale >= 0, op, "scale >= 0", scale=scale)
         values = self._stream.floats(device, "exponential", shape, dtype)
-        return _after(verdict, values * _operand(scale, device, dtype))
+        return given_verdict(verdict, values * as_operand(scale, device, dtype))
 
     def integers(
-        self, low: Any, high: Any = None, size: _Size = None, dtype: Any = None, endpoint: bool = False
+        self, low: Any, high: Any = None, size: Size = None, dtype: Any = None, endpoint: bool = False
     ) -> Array:
         """Integers from `low` to before `high`, or with `endpoint` to `high`, all exactly as likely.
 
@@ -118,8 +157,8 @@ class Generator:
         """
         op = "integers"
         low, high = (0, low) if high is None else (low, high)
-        low, high = _whole_parameter(low, "low", op), _whole_parameter(high, "high", op)
-        device, shape = self._device_for(op, low, high), _shape_for(op, size, low, high)
+        low, high = as_whole_parameter(low, "low", op), as_whole_parameter(high, "high", op)
+        device, shape = self._device_for(op, low, high), shape_for(op, size, low, high)
         dtype = dtypes.as_dtype(int if dtype is None else dtype, op)
         if dtype.kind not in "biu":
             raise TypeError(f"{op}: dtype must be an integer or bool, got {dtype}")
@@ -129,14 +168,17 @@ class Generator:
         past = 0 if endpoint else 1
         is_valid = (low <= high if endpoint else low < high) & (low >= least) & (high <= most + past)
         rule = f"{least} <= low {'<=' if endpoint else '<'} high <= {most + past} for {dtype}"
-        verdict = _require(is_valid, op, rule, low=low, high=high)
-        lowest, highest = _operand(low, device, dtypes.uint64), _operand(high, device, dtypes.uint64) - past
-        return _after(verdict, self._stream.integers(device, lowest, highest, shape, dtype))
+        verdict = require_all(is_valid, op, rule, low=low, high=high)
+        lowest, highest = (
+            as_operand(low, device, dtypes.uint64),
+            as_operand(high, device, dtypes.uint64) - past,
+        )
+        return given_verdict(verdict, self._stream.integers(device, lowest, highest, shape, dtype))
 
     def permutation(self, x: Any, axis: int = 0) -> Array:
         """A copy of `x` with its slices along `axis` in random order. An integer stands for its `arange`."""
         device = self._device_for("permutation", x)
-        population, count, axis = _population(x, axis, device, "permutation")
+        population, count, axis = as_population(x, axis, device, "permutation")
         order = self._order(device, count)
         return order if population is None else indexed.gather(population, order, axis)
 
@@ -163,7 +205,7 @@ class Generator:
     def choice(
         self,
         a: Any,
-        size: _Size = None,
+        size: Size = None,
         replace: bool = True,
         p: Any = None,
         axis: int = 0,
@@ -177,28 +219,30 @@ class Generator:
         [20, 20, 20, 20]
         """
         op = "choice"
-        device, shape = self._device_for(op, a, p), _shape_for(op, size)
-        population, count, axis = _population(a, axis, device, op)
+        device, shape = self._device_for(op, a, p), shape_for(op, size)
+        population, count, axis = as_population(a, axis, device, op)
         wanted = prod(shape)
         if wanted > count and not (replace and count):
             manner = " with replace=False" if count else ""
             raise ValueError(f"{op}: cannot take {wanted} from a population of {count}{manner}")
-        p, verdict = (None, None) if p is None else _probabilities(p, count, 0 if replace else wanted)
+        p, verdict = (None, None) if p is None else as_probabilities(p, count, 0 if replace else wanted)
         if not wanted:
             picks = filled(device, shape, 0, dtypes.int64)
         elif replace and p is None:
             picks = self._stream.integers(device, 0, count - 1, shape, dtypes.int64)
         elif replace:
-            ends = cumulative.cumulative_sum(_operand(p / _PROBABILITY_UNIT, device, dtypes.uint64))
+            ends = cumulative.cumulative_sum(as_operand(p / _PROBABILITY_UNIT, device, dtypes.uint64))
             spots = self._stream.integers(device, 0, ends[-1] - 1, shape, dtypes.uint64)
             picks = searching.search(ends[:-1], spots, "right")
         else:
             picks = self._distinct(device, count, wanted) if p is None else self._race(device, p)[:wanted]
             picks = copy_of(manipulation.reshape(picks, shape))
-        return _after(verdict, picks if population is None else indexed.gather(population, picks, axis))
+        return given_verdict(
+            verdict, picks if population is None else indexed.gather(population, picks, axis)
+        )
 
     def _order(self, device: Device, count: int) -> Array:
-        return sorting.argsort(self._stream.integers(device, 0, 2**64 - 1, (count,), dtypes.uint64))
+        return sorting.argsort(self._stream.bits(device, (count,)))
 
     def _distinct(self, device: Device, count: int, wanted: int) -> Array:
         """`wanted` different integers below `count`."""
@@ -211,12 +255,12 @@ class Generator:
         indexed.scatter(is_repeat, sources[1:], ascending[1:] == ascending[:-1], is_unique=True)
         return indexed.gather(draws, sorting.argsort(is_repeat)[:wanted])
 
-    def _race(self, device: Device, p: _Parameter) -> Array:
+    def _race(self, device: Device, p: Parameter) -> Array:
         """Exponential clocks with the rates `p` ring in the order of draws without replacement."""
         with np.errstate(divide="ignore"):
             log_rates = transcendental.log(p) if isinstance(p, Array) else np.log(p)
         times = self._stream.floats(device, "exponential", p.shape, dtypes.float32)
-        return sorting.argsort(transcendental.log(times) - _operand(log_rates, device, dtypes.float32))
+        return sorting.argsort(transcendental.log(times) - as_operand(log_rates, device, dtypes.float32))
 
     def _device_for(self, op: str, *parameters: Any) -> Device:
         found = device_of(op, *parameters)
@@ -227,107 +271,40 @@ class Generator:
         return resolve_device(found or self._device)
 
     def _arguments(
-        self, op: str, size: _Size, dtype: Any, **given: Any
-    ) -> tuple[Device, Shape, DType, list[_Parameter]]:
-        """The device, shape, dtype and parameters of a draw. An array of doubles asks for doubles."""
-        parameters = [_parameter(value, name, op) for name, value in given.items()]
+        self, op: str, size: Size, dtype: Any, **given: Any
+    ) -> tuple[Device, Shape, DType, list[Parameter]]:
+        """The device, shape, dtype and parameters of a draw."""
+        parameters = [as_parameter(value, name, op) for name, value in given.items()]
         device = self._device_for(op, *parameters)
         if dtype is None:
-            has_doubles = any(
-                isinstance(x, Array | np.ndarray) and x.dtype.char == "d" for x in given.values()
-            )
-            dtype = dtypes.float64 if has_doubles and device.has_float64 else dtypes.float32
+            dtype = float_for(device, given.values())
         elif (dtype := as_device_dtype(dtype, device, op)) not in (dtypes.float32, dtypes.float64):
             raise TypeError(
                 f"{op}: dtype must be float32 or float64, got {dtype}; convert the result with astype"
             )
-        return device, _shape_for(op, size, *parameters), dtype, parameters
+        return device, shape_for(op, size, *parameters), dtype, parameters
 
 
-def _parameter(value: Any, name: str, op: str) -> _Parameter:
-    if type(value) in (int, float):
-        return value
-    array = value if isinstance(value, Array) else creation.host_indices(value, op)
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{op}: {name} takes real numbers, got {value!r}")
-    if isinstance(array, Array):
-        return array
-    return array if array.ndim else array.item()
+class RandomState(Generator):
+    """A generator that also has the methods of NumPy's older one."""
 
+    random_sample = Generator.random
 
-def _whole_parameter(value: Any, name: str, op: str) -> _Parameter:
-    given = _parameter(value, name, op)
-    if isinstance(given, int) or (isinstance(given, float) and given.is_integer()):
-        return int(given)
-    if isinstance(given, float) or given.dtype.kind == "f":
-        raise TypeError(f"{op}: {name} takes integers, got {value!r}")
-    return given
+    def seed(self, seed: Any = None) -> None:
+        """Start again, as a new generator with this seed would."""
+        self._stream.restart(seed, "seed")
 
+    def rand(self, *shape: int) -> Array:
+        """`random`, with the sizes as arguments."""
+        return self.random(shape)
 
-def _operand(given: _Parameter, device: Device, dtype: DType) -> Any:
-    """A number as it is, and an array on the device in `dtype`."""
-    if isinstance(given, np.ndarray):
-        return creation.as_array(given.astype(dtype), device, "random")
-    return copy_of(given, dtype) if isinstance(given, Array) and given.dtype != dtype else given
+    def randn(self, *shape: int) -> Array:
+        """`standard_normal`, with the sizes as arguments."""
+        return self.standard_normal(shape)
 
-
-def _shape_for(op: str, size: _Size, *parameters: _Parameter) -> Shape:
-    shapes = [given.shape for given in parameters if not isinstance(given, int | float)]
-    if size is None:
-        return broadcast_shapes(op, *shapes)
-    shape = as_ints(size, "size", op)
-    if min(shape, default=0) < 0:
-        raise ValueError(f"{op}: size cannot be negative, got {size}")
-    if shapes and broadcast_shapes(op, shape, *shapes) != shape:
-        raise ValueError(f"{op}: parameters of shapes {shapes} do not broadcast to size={shape}")
-    return shape
-
-
-def _require(holds: Any, op: str, rule: str, **parameters: _Parameter) -> Array | None:
-    """Raise unless it all holds. If only the device can tell, this is the verdict to give to `_after`."""
-    if isinstance(holds, Array):
-        return require(reductions.all(holds), ValueError, f"{op}: needs {rule}")
-    if holds is not True and not np.all(holds):
-        given = " and ".join(f"{name}={value}" for name, value in parameters.items())
-        raise ValueError(f"{op}: needs {rule}, got {given}")
-    return None
-
-
-def _after(verdict: Array | None, values: Array) -> Array:
-    """`values`, which cannot be read if the verdict is bad."""
-    return values if verdict is None else mapping.apply(mapping.WHERE, verdict, values, values)
-
-
-def _population(given: Any, axis: int, device: Device, op: str) -> tuple[Array | None, int, int]:
-    """The array to take from, or None for a range of integers; its length; and its axis."""
-    if not isinstance(given, int | np.integer):
-        given = creation.as_array(given, device, op)
-        if given.ndim:
-            axis = as_axis(axis, given.ndim, op)
-            return given, given.shape[axis], axis
-        if given.dtype.kind not in "iu":
-            raise TypeError(f"{op}: takes an integer or an array with an axis, got a 0-d {given.dtype}")
-    if not 0 <= (count := int(given)) <= 2**63:
-        raise ValueError(f"{op}: the size of a population must be from 0 to 2**63, got {count}")
-    return None, count, 0
-
-
-def _probabilities(given: Any, count: int, distinct: int) -> tuple[_Parameter, Array | None]:
-    """`p`, wide enough to be scaled, and the verdict on it."""
-    p = _parameter(given, "p", "choice")
-    if getattr(p, "shape", ()) != (count,):
-        raise ValueError(f"choice: p takes {count} probabilities, got shape {getattr(p, 'shape', ())}")
-    # Doubles too may have been computed in float32 here.
-    tolerance = float(np.finfo(dtypes.float16 if p.dtype == dtypes.float16 else dtypes.float32).eps) ** 0.5
-    if isinstance(p, Array):
-        p = p if p.dtype == dtypes.float64 else copy_of(p, dtypes.float32)
-    else:
-        p = p.astype(dtypes.float64)
-    holds = (p >= 0).all() & (abs(p.sum() - 1) <= tolerance)
-    rule = "probabilities that are at least 0 and sum to 1"
-    if distinct:
-        holds, rule = holds & ((p > 0).sum() >= distinct), f"{rule}, with at least {distinct} above 0"
-    return p, _require(holds, "choice", rule, p=p)
+    def randint(self, low: Any, high: Any = None, size: Size = None, dtype: Any = None) -> Array:
+        """`integers`: from `low` to before `high`."""
+        return self.integers(low, high, size, dtype)
 
 
 def default_rng(seed: Any = None, *, device: Device | str | None = None) -> Generator:
@@ -345,33 +322,25 @@ def default_rng(seed: Any = None, *, device: Device | str | None = None) -> Gene
     return seed
 
 
-_shared = Generator()
+_shared = RandomState()
 choice = _shared.choice
 exponential = _shared.exponential
 normal = _shared.normal
 permutation = _shared.permutation
+rand = _shared.rand
+randint = _shared.randint
+randn = _shared.randn
 random = random_sample = _shared.random
+seed = _shared.seed
 shuffle = _shared.shuffle
 standard_exponential = _shared.standard_exponential
 standard_normal = _shared.standard_normal
 uniform = _shared.uniform
 
 
-def seed(seed: Any = None) -> None:
-    """Make this module's functions draw what the methods of `default_rng(seed)` would."""
-    _shared._stream.restart(seed, "seed")
-
-
-def rand(*shape: int) -> Array:
-    """`random`, with the sizes as arguments."""
-    return _shared.random(shape)
-
-
-def randn(*shape: int) -> Array:
-    """`standard_normal`, with the sizes as arguments."""
-    return _shared.standard_normal(shape)
-
-
-def randint(low: Any, high: Any = None, size: _Size = None, dtype: Any = None) -> Array:
-    """`Generator.integers`: from `low` to before `high`."""
-    return _shared.integers(low, high, size, dtype)
+def __getattr__(name: str) -> Any:
+    if name == "SeedSequence":
+        return np.random.SeedSequence
+    if name not in _ON_HOST:
+        raise AttributeError(f"module 'gputensor.random' has no attribute {name!r}")
+    return getattr(_shared, name)

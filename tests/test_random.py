@@ -254,6 +254,19 @@ def test_the_older_names_share_a_generator_that_seed_restarts():
     assert gt.random.rand().shape == ()
 
 
+def test_other_distributions_come_from_numpy_seeded_by_the_stream():
+    rng = gt.random.RandomState(3)
+    with counting() as added:
+        first, second = rng.gamma(gt.asarray(2.0), size=2000), rng.gamma(2.0, size=2000)
+    assert added.readbacks == 3 and isinstance(first, gt.Array) and first.dtype == "float32"
+    assert stats.kstest(first.numpy(), stats.gamma(2).cdf).pvalue > UNLIKELY
+    assert first.tolist() != second.tolist()
+    gt.random.seed(3)
+    assert gt.random.gamma(2, size=2000).tolist() == first.tolist()
+    assert rng.poisson([1, 5]).dtype == "int64"
+    assert not hasattr(rng, "bit_generator") and not hasattr(gt.random, "PCG64")
+
+
 def test_every_permutation_is_as_likely():
     rng = default_rng(0)
     counts = Counter(tuple(rng.permutation(3).tolist()) for _ in range(300))

@@ -60,6 +60,9 @@ class Stream:
         values = self._record(device, _draw_call("random_integer", shape, storage, views), shape, cells)
         return values if wide == dtype else copy_of(values, dtype)
 
+    def bits(self, device: Device, shape: Shape) -> Array:
+        return self.integers(device, 0, 2**64 - 1, shape, dtypes.uint64)
+
     def _record(self, device: Device, call: Call, shape: Shape, bounds: list[Cell]) -> Array:
         positions = Cell(Node(storage_of(dtypes.uint32), call.size, leaf=Leaf.POSITIONS))
         key = drawn_scalar(device, lambda: self._key, dtypes.uint64)
