@@ -18,6 +18,7 @@ from .._core.dtypes import DType
 from .._core.storage import Storage, storage_for_moved, storage_for_range, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.device import Device
+from .._engine.recorder import on_replay
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
 from .._graph.primitives import Map, Primitive, Require
 
@@ -57,7 +58,7 @@ def device_of(op: str, *operands: object) -> Device | None:
 
 
 def with_view(x: Array, view: View) -> Array:
-    return x._with_view(view)
+    return Array(x._device, x._cell, view, x._is_read_only)
 
 
 def storage_of_array(x: Array) -> Storage:
@@ -113,6 +114,7 @@ _whole_scalar = lru_cache(MEMO_SIZE)(_scalar)
 def drawn_scalar(device: Device, draw: Callable[[], int], dtype: DType) -> Array:
     """A 0-d array that only elementwise ops can read. Each replay of a recording calls `draw` again."""
     node = Node(storage_of(dtype), 1, dtype.type(draw()).tobytes(), Leaf.SCALAR)
+    on_replay(lambda: dtype.type(draw()).tobytes(), node)
     return Array(device, Cell(node), dense(()))
 
 

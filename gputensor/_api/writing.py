@@ -11,6 +11,7 @@ from .._array import Array
 from .._core import dtypes
 from .._core.storage import Storage, storage_for_moved
 from .._core.view import MEMO_SIZE, Shape, View, dense
+from .._engine.recorder import current_recorder
 from .._graph.nodes import Call, Check, call_of, open_checks
 from .._graph.primitives import Assign, Map
 from . import creation, manipulation, mapping
@@ -85,7 +86,7 @@ def guards_of(target: Array, *sources: Array) -> tuple[Check, ...]:
     checks = [check for source in sources for check in source._cell.node.checks]
     if not checks:
         return ()
-    if len(open_checks(checks)) > _MAX_GUARDS:
+    if len(open_checks(checks)) > _MAX_GUARDS and not current_recorder():
         target._device.synchronize()
     return tuple(check for check in open_checks(checks) if check not in target._cell.node.checks)
 

@@ -17,6 +17,7 @@ from .._cpu.registry import RUNNERS
 from .._graph.nodes import Call, Cell, Leaf, Node
 from .._graph.spatial import Convolve, Packing
 from .device import Device
+from .recorder import recorder_for, recorders, refuse_while_recording
 
 
 class _Memory:
@@ -54,6 +55,7 @@ class CpuDevice(Device):
         return Cell(self._node(np.array(values, order="C")))
 
     def read(self, cell: Cell, view: View) -> HostArray:
+        refuse_while_recording("read an array")
         self.counters.readbacks += 1
         return _elements(cell.node, view).copy()
 
@@ -100,6 +102,8 @@ class CpuDevice(Device):
         return [self._node(result) for result in (results if isinstance(results, tuple) else [results])]
 
     def _call(self, call: Call, operands: Sequence[Cell]) -> Any:
+        if recorders:
+            recorder_for(self)
         self.counters.dispatches += 1
         arrays = [_elements(cell.node, view) for cell, view in zip(operands, call.views)]
         # A GPU raises no floating-point warnings, so neither does this.

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from .._core.dtypes import HostArray
 from .._core.stats import Stats
@@ -13,6 +15,7 @@ from .._core.storage import Storage
 from .._core.view import View
 from .._graph.nodes import Call, Cell, Check
 from .._graph.spatial import Convolve, Packing
+from .recorder import Recorder, recorders
 
 
 class Device(ABC):
@@ -64,6 +67,24 @@ class Device(ABC):
     def ask(self, check: Check) -> Cell:
         """A boolean: whether the check found no fault. A device that raises at once has no checks."""
         raise NotImplementedError
+
+    @contextmanager
+    def recording(self, arguments: Sequence[Cell]) -> Iterator[Recorder]:
+        """While this lasts, the calling thread has the device to itself, and may not read from any."""
+        with self.lock:
+            recorder = recorders[threading.get_ident()] = Recorder(self)
+            try:
+                yield recorder
+            finally:
+                del recorders[threading.get_ident()]
+
+    def replay_of(self, recorder: Recorder, arguments: Sequence[Cell], results: Sequence[Cell]) -> Any:
+        """What `replay` takes, or None. A device that runs each primitive at once has nothing to save."""
+        return None
+
+    def replay(self, replay: Any, arguments: Sequence[Cell]) -> list[Cell] | None:
+        """The results' cells, or None if nothing was done because the recording does not hold."""
+        return None
 
     @abstractmethod
     def require_room(self, size: int, storage: Storage) -> None:

@@ -18,8 +18,7 @@ from .ledger import Ledger
 
 _MAX_PLANS = 256
 
-_Key = tuple[Structure, tuple[int, ...], bool]
-_Compiled = tuple[Plan, list[list[Pipeline]]]
+Compiled = tuple[Plan, list[list[Pipeline]]]
 
 
 class Executor:
@@ -30,30 +29,31 @@ class Executor:
         self._stream = stream
         self._pool = pool
         self._ledger = ledger
-        self._plan_for = lru_cache(_MAX_PLANS)(self._compile)
+        self.compile = lru_cache(_MAX_PLANS)(self._compile)
 
     def flush(self, tape: Tape, targets: Sequence[Node], stores_held: bool) -> None:
         positions, structure = tape.snapshot()
         if not structure:
             return
-        key = (structure, tuple([positions[node] for node in targets if node.call is not None]), stores_held)
-        compiled = self._plan_for(key)
+        wanted = tuple([positions[node] for node in targets if node.call is not None])
+        compiled = self.compile(structure, wanted, stores_held)
         with uninterrupted:
-            self._encode(*compiled, list(positions))
+            self.encode(compiled, list(positions))
 
-    def _compile(self, key: _Key) -> _Compiled:
-        plan = make_plan(*key, self.caps)
+    def _compile(self, structure: Structure, targets: tuple[int, ...], stores_held: bool) -> Compiled:
+        plan = make_plan(structure, targets, stores_held, self.caps)
         return plan, [
             [self._stream.pipelines.get(launch.shader) for launch in step.launches] for step in plan.steps
         ]
 
-    def _encode(self, plan: Plan, pipelines: list[list[Pipeline]], nodes: list[Node]) -> None:
+    def encode(self, compiled: Compiled, nodes: list[Node]) -> None:
+        plan, pipelines = compiled
         stream, take = self._stream, self._pool.take
         # A lease for each slot, or a scalar's bytes. The status buffer is the last, so its slot is -1.
         slots: list[Any] = [node.data for node in nodes]
         slots += [None] * (plan.slot_count - plan.node_count)
         slots.append(self._ledger.lease)
-        for step, compiled in zip(plan.steps, pipelines):
+        for step, kernels in zip(plan.steps, pipelines):
             for slot, nbytes in step.allocates:
                 slots[slot] = take(nbytes)
             status = b""
@@ -67,7 +67,7 @@ class Executor:
                     slots[result] = slots[target]
                 else:
                     stream.copy(slots[target].buffer, 0, slots[result].buffer, 0, slots[target].buffer.nbytes)
-            for launch, pipeline in zip(step.launches, compiled):
+            for launch, pipeline in zip(step.launches, kernels):
                 parameters = launch.parameters
                 for slot in launch.scalars:
                     parameters += slots[slot]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any, NoReturn
@@ -18,7 +18,7 @@ from .._core.dtypes import HostArray
 from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
 from .._core.storage import Storage, storage_for_values, storage_of
-from .._core.view import View
+from .._core.view import View, dense
 from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
 from .._graph.primitives import Map, Passed, Sibling
 from .._graph.spatial import Convolve, Packing
@@ -33,10 +33,12 @@ from .device import Device
 from .executor import Executor
 from .ledger import Ledger
 from .pacer import Pacer
+from .recorder import Recorder, current_recorder, recorder_for, recorders, refuse_while_recording
+from .replay import Replay
 
 #: Pending work keeps its inputs alive, so it runs once this many bytes were uploaded since the last flush.
 _MAX_PINNED_BYTES = 256 * 2**20
-_NODE = attrgetter("node")
+_NODE, _CHECKS, _SKIPPED_WRITES = map(attrgetter, ("node", "checks", "skipped_writes"))
 
 
 class _Forked:
@@ -49,6 +51,13 @@ class _Forked:
         )
 
     def __exit__(self, *exception: object) -> None: ...
+
+
+def _forget_passed_checks(nodes: Collection[Node]) -> bool:
+    """Returns whether none is left."""
+    for node in nodes:
+        node.checks, node.skipped_writes = open_checks(node.checks), open_checks(node.skipped_writes)
+    return not any(node.checks or node.skipped_writes for node in nodes)
 
 
 class WebGpuDevice(Device):
@@ -85,15 +94,18 @@ class WebGpuDevice(Device):
                 self._transfers.upload(node.data.buffer, data)
             self._pinned_bytes += nbytes
             self.counters.uploads += 1
+        if recorders and recorder_for(self):
+            # The upload is a constant of the recording, so the function must not get to write to it.
+            return self._copy(Cell(node), dense(values.shape))
         return Cell(node)
 
     def read(self, cell: Cell, view: View) -> HostArray:
+        refuse_while_recording("read an array")
         with self.lock:
             source = node = cell.node
             if not view.is_contiguous or (node.call is not None and 2 * view.size < node.size):
                 # Only the part is computed, if the whole is not worth its memory.
-                op = Map(view.shape, node.storage, "copy", (node.storage.dtype,))
-                part = self.run(call_of(op, (view,)), (cell,))
+                part = self._copy(cell, view)
                 node, offset = part.node, 0
             else:
                 offset = view.offset
@@ -109,7 +121,7 @@ class WebGpuDevice(Device):
 
     def run(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> Cell:
         with self.lock:
-            node, is_due = self._record(call, tuple(map(_NODE, operands)))
+            node, is_due = self._record(call, operands, into)
             if into is None:
                 into = Cell(node)
             else:
@@ -121,11 +133,11 @@ class WebGpuDevice(Device):
 
     def run_with_siblings(self, call: Call, operands: Sequence[Cell]) -> list[Cell]:
         with self.lock:
-            first, is_due = self._record(call, tuple(map(_NODE, operands)))
+            first, is_due = self._record(call, operands)
             cells = [Cell(first)]
             for position, (shape, storage) in enumerate(call.op.siblings):
                 node, was_last = self._record(
-                    call_of(Sibling(shape, storage, position), (call.result,)), (first,)
+                    call_of(Sibling(shape, storage, position), (call.result,)), cells[:1]
                 )
                 cells.append(Cell(node))
                 is_due |= was_last
@@ -139,6 +151,44 @@ class WebGpuDevice(Device):
             node.check = check
             return Cell(node)
 
+    @contextlib.contextmanager
+    def recording(self, arguments: Sequence[Cell]) -> Iterator[Recorder]:
+        with self.lock:
+            self._store_cleanly(arguments)
+            with super().recording(arguments) as recorder:
+                try:
+                    yield recorder
+                finally:
+                    self._tape.extend(recorder.tape)
+            self.evaluate(())
+
+    def replay_of(self, recorder: Recorder, arguments: Sequence[Cell], results: Sequence[Cell]) -> Any:
+        recorder.note(results)
+        # A check from outside would be part of every replay.
+        has_faults = any(node.checks or node.skipped_writes for node in recorder.inputs.values())
+        if has_faults:
+            self._ledger.settle()
+            _forget_passed_checks(recorder.inputs.values())
+        if has_faults or not recorder.is_whole:
+            return None
+        try:
+            return Replay(recorder, self._executor, arguments, results)
+        except MemoryError:
+            return None  # A result is too large to store, so it has to stay lazy.
+
+    def replay(self, replay: Replay, arguments: Sequence[Cell]) -> list[Cell] | None:
+        with self.lock:
+            cells = replay.inputs_for(arguments) if replay.executor is self._executor else None
+            if cells is None or not self._store_cleanly(cells):
+                return None
+            if not self._tape.is_empty() and not self._tape.snapshot()[0].keys().isdisjoint(
+                replay.written_among(cells)
+            ):
+                return None  # A lazy array still reads what would be overwritten in place.
+            results = replay.run(cells)
+            self._pacer.submit_soon()
+            return results
+
     def filter_packing(self, op: Convolve) -> Packing | None:
         return filter_packing(op, self.caps)
 
@@ -148,6 +198,7 @@ class WebGpuDevice(Device):
             self._pacer.submit_soon()
 
     def synchronize(self) -> None:
+        refuse_while_recording("waited for the device")
         with self.lock:
             self._flush(())
             self._pacer.submit()
@@ -185,8 +236,16 @@ class WebGpuDevice(Device):
                 self._flush(())
                 self._executor, self.caps = earlier, earlier.caps
 
-    def _record(self, call: Call, inputs: tuple[Node, ...]) -> tuple[Node, bool]:
+    def _copy(self, cell: Cell, view: View) -> Cell:
+        storage = cell.node.storage
+        return self.run(call_of(Map(view.shape, storage, "copy", (storage.dtype,)), (view,)), (cell,))
+
+    def _record(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> tuple[Node, bool]:
         """The new node, and whether the tape is due for a flush."""
+        tape, inputs = self._tape, tuple(map(_NODE, operands))
+        if recorders and (recorder := recorder_for(self)):
+            recorder.note([*operands, into] if into else operands)
+            tape = recorder.tape
         node = Node(call.storage, call.size)
         for source in inputs:
             if source.checks:
@@ -199,9 +258,11 @@ class WebGpuDevice(Device):
             node.check = Check(call.op)
             node.checks += (node.check,)
         node.call, node.inputs = call, inputs
-        return node, self._tape.append(node, call)
+        return node, tape.append(node, call)
 
     def _flush(self, targets: Sequence[Node]) -> None:
+        if recorders and (recorder := current_recorder()) and recorder.device is self:
+            return  # The recorded nodes read values that the tape would take for dead.
         self._pinned_bytes = 0
         try:
             self._executor.flush(self._tape, targets, stores_held=True)
@@ -213,6 +274,16 @@ class WebGpuDevice(Device):
         if retry:  # Outside the handler, whose traceback holds the buffers of the failed step.
             self._executor.flush(self._tape, targets, stores_held=False)
         self._tape.drop_finished()
+
+    def _store_cleanly(self, cells: Sequence[Cell]) -> bool:
+        """Store the cells and wait for their open checks. Returns whether all passed."""
+        nodes = tuple(map(_NODE, cells))
+        if not self._tape.is_empty():
+            self._flush(nodes)
+        if not any(map(_CHECKS, nodes)) and not any(map(_SKIPPED_WRITES, nodes)):
+            return True
+        self._ledger.settle()
+        return _forget_passed_checks(nodes)
 
     def _raise_faults(self, node: Node) -> None:
         with self.lock:

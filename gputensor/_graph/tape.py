@@ -90,6 +90,13 @@ class Tape:
             items += (node.call, holder is not None and holder() is not None)
         return positions, tuple(items)
 
+    def is_empty(self) -> bool:
+        return not self._nodes
+
+    def extend(self, later: Tape) -> None:
+        self._nodes += later._nodes
+        self._calls += later._calls
+
     def drop_finished(self) -> None:
         self._nodes = [ref for ref in self._nodes if (node := ref()) is not None and node.call is not None]
         self._calls.clear()

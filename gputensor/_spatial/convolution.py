@@ -196,18 +196,17 @@ def _convolve(name: str, op: Convolve, x: Array, weights: Array, bias: Array | N
 
     operands = {"x": as_dense(x)}
     packing = device.filter_packing(op)
-    is_finite = None
+    is_finite: Array | bool = True
     if packing and op.transposed and device.needs_finite_filters and weights.dtype.kind == "f":
-        is_finite, check = finiteness_of(weights)
-        if check.is_settled:
-            packing, is_finite = None if check.error else packing, None
+        is_finite = finiteness_of(weights)
+        packing = None if is_finite is False else packing
     if packing:
         operands["packed"] = packed_form(weights, packing, dtypes.accumulator(dtype))
     if bias is not None:
         operands["bias"] = as_dense(bias)
-    if is_finite is not None:
+    if isinstance(is_finite, Array):
         operands["is_finite"] = is_finite
-    if is_finite is not None or not packing:
+    if is_finite is not True or not packing:
         operands["filter"] = weights
     return record(_with_operands(op, tuple(operands)), *operands.values())
 

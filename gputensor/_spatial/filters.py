@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 from .._api import elementwise, joining, reductions
 from .._api.creation import as_array
@@ -14,10 +14,13 @@ from .._array import Array
 from .._core.dtypes import DType
 from .._core.view import Shape, View, dense
 from .._engine.device import Device
-from .._graph.nodes import Check, open_checks
+from .._engine.recorder import look_up
+from .._graph.nodes import Cell, Check, open_checks
 from .._graph.spatial import Packing
 
 __all__ = ["PackedFilter", "pack_filter"]
+
+T = TypeVar("T")
 
 
 class PackedFilter:
@@ -67,27 +70,38 @@ def weights_of(packed: PackedFilter, op: str, channels_last: bool, device: Devic
     return packed._weights
 
 
-def _keep(weights: Array, key: Hashable, derived: object) -> None:
-    # What is derived would go on reporting a skipped write after the filter itself has done so.
-    if not open_checks(weights._cell.node.skipped_writes):
-        weights._cell.remember(key, derived)
+def _derived(weights: Array, key: Hashable, derive: Callable[[Array], T]) -> T:
+    """`derive(weights)`, kept until the filter is written."""
+    kept: T | None = weights._cell.recall(key)
+    if kept is None:
+        kept = derive(weights)
+        # What is derived would go on reporting a skipped write after the filter itself has done so.
+        if not open_checks(weights._cell.node.skipped_writes):
+            weights._cell.remember(key, kept)
+    return kept
 
 
 def packed_form(weights: Array, packing: Packing, dtype: DType) -> Array:
-    """`weights` has shape `(groups, channels, filters, *kernel)`."""
-    key = (weights._view, packing, dtype)
-    packed: Array | None = weights._cell.recall(key)
-    if packed is None:
-        padded = _padded(copy_of(weights, dtype), packing.padded)
-        ordered = copy_of(with_view(padded, padded._view.split(packing.split).permute(packing.order)))
-        rows = prod(packing.split) // packing.row
-        packed = _padded(with_view(ordered, dense((rows, packing.row))), (rows, packing.padded_row))
-        if packing.mixtures:
-            slabs = packed.reshape(weights.shape[0], len(packing.mixtures[0]), -1)
-            mixtures = as_array(packing.mixtures, weights._device, "pack_filter", dtype)
-            packed = joining.concat([mixtures @ slabs, slabs], axis=1)
-        _keep(weights, key, packed)
-    return packed
+    """`weights` has shape `(groups, channels, filters, *kernel)`. The result is flat."""
+    device, view = weights._device, weights._view
+
+    def fetch(cell: Cell) -> Cell:
+        return _derived(Array(device, cell, view), (view, packing, dtype), lambda w: _pack(w, packing, dtype))
+
+    packed = look_up(device, weights._cell, fetch)
+    return Array(device, packed, dense((packed.node.size,)))
+
+
+def _pack(weights: Array, packing: Packing, dtype: DType) -> Cell:
+    padded = _padded(copy_of(weights, dtype), packing.padded)
+    ordered = copy_of(with_view(padded, padded._view.split(packing.split).permute(packing.order)))
+    rows = prod(packing.split) // packing.row
+    packed = _padded(with_view(ordered, dense((rows, packing.row))), (rows, packing.padded_row))
+    if packing.mixtures:
+        slabs = packed.reshape(weights.shape[0], len(packing.mixtures[0]), -1)
+        mixtures = as_array(packing.mixtures, weights._device, "pack_filter", dtype)
+        packed = joining.concat([mixtures @ slabs, slabs], axis=1)
+    return packed._cell
 
 
 def _padded(x: Array, shape: Shape) -> Array:
@@ -98,21 +112,20 @@ def _padded(x: Array, shape: Shape) -> Array:
     return result
 
 
-class Finiteness(NamedTuple):
-    """Whether all of a filter is finite: on the device at once, and on the host after the next read."""
+def finiteness_of(weights: Array) -> Array | bool:
+    """Whether all of a filter is finite: a boolean on the device, until a read has told the host."""
+    device, view = weights._device, weights._view
 
-    on_device: Array
-    check: Check
+    def fetch(cell: Cell) -> Cell | bool:
+        verdict, check = _derived(Array(device, cell, view), (view, "is finite"), _check_finiteness)
+        return check.error is None if check.is_settled else verdict
+
+    found = look_up(device, weights._cell, fetch)
+    return found if isinstance(found, bool) else Array(device, found, dense(()))
 
 
-def finiteness_of(weights: Array) -> Finiteness:
-    key = (weights._view, Finiteness)
-    known: Finiteness | None = weights._cell.recall(key)
-    if known is None:
-        verdict = require(reductions.all(elementwise.isfinite(weights)), FloatingPointError, "")
-        node = verdict._cell.node
-        assert node.check is not None
-        node.checks = node.checks[:-1]  # A filter that is not finite is no fault.
-        known = Finiteness(verdict, node.check)
-        _keep(weights, key, known)
-    return known
+def _check_finiteness(weights: Array) -> tuple[Cell, Check]:
+    verdict = require(reductions.all(elementwise.isfinite(weights)), FloatingPointError, "")._cell
+    assert verdict.node.check is not None
+    verdict.node.checks = verdict.node.checks[:-1]  # A filter that is not finite is no fault.
+    return verdict, verdict.node.check

@@ -10,6 +10,8 @@ from .._api.arguments import as_int_or_ints
 from .._api.recording import as_dense, record, record_with_siblings, storage_of_array
 from .._core.storage import Storage
 from .._core.view import MEMO_SIZE, Shape, ceil_div, dense
+from .._engine.recorder import look_up
+from .._graph.nodes import Cell
 from .._graph.spatial import Axis, IndexScope, MaxPool, MaxUnpool, image_shape
 from .geometry import (
     AutoPad,
@@ -109,7 +111,7 @@ def max_unpool(
         raise TypeError(f"max_unpool: indices must have an integer dtype, got {indices.dtype}")
     if indices.shape != x.shape:
         raise ValueError(f"max_unpool: indices must have the shape of x, {x.shape}; got {indices.shape}")
-    origin = indices._cell.recall(_ORIGIN)
+    origin = look_up(indices._device, indices._cell, _origin_of)
     op = _unpool(
         Window.of("max_unpool", strides, pads),
         x.shape,
@@ -121,6 +123,10 @@ def max_unpool(
         origin if origin and indices._view is dense(origin.shape) else None,
     )
     return exchange.give(record(op, as_dense(x), as_dense(indices)))
+
+
+def _origin_of(indices: Cell) -> MaxPool | None:
+    return indices.recall(_ORIGIN)  # type: ignore[no-any-return]
 
 
 def _check_scope(op: str, index_scope: object) -> None:

@@ -1,0 +1,183 @@
+"""`jit`: which recording a call replays, and how its arguments and results map to cells."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from .._array import Array
+from .._engine.device import Device
+from .._engine.recorder import current_recorder
+from .._engine.selection import resolve_device
+from .._graph.nodes import Cell
+from .creation import asarray
+from .watching import PLAIN, Watch
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: For each function. The oldest is dropped.
+_MAX_RECORDINGS = 64
+
+
+def jit(function: Callable[P, R], /) -> Callable[P, R]:
+    """Record a function once for each signature, and on later calls replay its kernels without running it.
+
+    The results are those of the plain function, and writes to arrays are applied. It is recorded again
+    for other shapes, dtypes, strides or Python arguments, and when a value that it names has changed.
+    It cannot read an array's values. docs/jit.md has the rules.
+
+    >>> @gt.jit
+    ... def step(x, rate):
+    ...     x -= rate * (x - x.mean())
+    >>> x = gt.asarray([0.0, 8.0])
+    >>> step(x, 0.5); step(x, 0.5)
+    >>> x.tolist()
+    [3.0, 5.0]
+    """
+    if not callable(function):
+        raise TypeError(f"jit: takes a function, got {type(function).__name__}")
+    recordings: dict[Hashable, _Recording] = {}
+    lock = threading.Lock()
+
+    def call(arguments: Any, options: Any, signature: _Signature) -> Any:
+        key = tuple(signature.items)
+        recording = recordings.get(key)
+        if recording and recording.applies_to(signature):
+            cells = recording.device.replay(recording.replay, list(signature.cells))
+            if cells is not None:
+                return recording.results_from(cells)
+        result, recording = _record(function, arguments, options, signature)
+        with lock:
+            recordings.pop(key, None)
+            if recording:
+                recordings[key] = recording
+            if len(recordings) > _MAX_RECORDINGS:
+                del recordings[next(iter(recordings))]
+        return result
+
+    @wraps(function)
+    def jitted(*arguments: Any, **options: Any) -> Any:
+        if current_recorder():
+            return function(*arguments, **options)  # It becomes part of its caller's recording.
+        signature = _Signature(arguments, options)
+        if not signature.host_arrays:
+            return call(arguments, options, signature)
+        uploads = {key: asarray(x, device=signature.device) for key, x in signature.host_arrays.items()}
+        nodes = [x._cell.node for x in uploads.values()]
+        arguments, options = _mapped(lambda x: uploads.get(id(x), x), (arguments, options))
+        result = call(arguments, options, _Signature(arguments, options))
+        for host, x, node in zip(signature.host_arrays.values(), uploads.values(), nodes):
+            if x._cell.node is not node:
+                host[...] = x.numpy()
+        return result
+
+    return jitted
+
+
+class _Signature:
+    """All that a recording depends on in the arguments."""
+
+    __slots__ = ("cells", "device", "host_arrays", "items", "objects")
+
+    def __init__(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
+        self.items: list[Any] = []
+        #: Each cell once, with its number. Arrays that alias have the same.
+        self.cells: dict[Cell, int] = {}
+        self.device: Device | None = None
+        self.host_arrays: dict[int, Any] = {}
+        #: Arguments that are known by their identity.
+        self.objects: list[object] = []
+        self._add(arguments)
+        if options:
+            self._add([options])
+
+    def _add(self, values: Any) -> None:
+        items = self.items
+        for x in values:
+            kind = type(x)
+            if kind is Array:
+                node, self.device = x._cell.node, x._device
+                number = self.cells.setdefault(x._cell, len(self.cells))
+                items += (x._view, node.storage, node.size, number, x._device, x._is_read_only)
+                if not x._view.shape:
+                    items.append(hasattr(x, "_is_variable"))
+            elif isinstance(x, PLAIN):
+                items += (kind, repr(x))
+            elif _is_container(x):
+                items += (kind, len(x))
+                self._add((*x, *x.values()) if kind is dict else x)
+            elif kind is slice:
+                items.append(kind)
+                self._add((x.start, x.stop, x.step))
+            elif kind is np.ndarray:
+                self.host_arrays[id(x)] = x
+            else:
+                items += (kind, id(x))
+                self.objects.append(x)
+
+
+class _Recording(NamedTuple):
+    device: Device
+    replay: Any
+    watch: Watch
+    #: Arguments that the function can also reach by name, so that it may have used them either way.
+    named_arguments: dict[Cell, int]
+    #: The result, with each array's cell left out.
+    result: Any
+
+    def applies_to(self, signature: _Signature) -> bool:
+        return self.named_arguments.items() <= signature.cells.items() and self.watch.is_unchanged()
+
+    def results_from(self, cells: list[Cell]) -> Any:
+        remaining = iter(cells)
+        return _mapped(lambda x: _with_cell(x, next(remaining)) if type(x) is Array else x, self.result)
+
+
+def _record(
+    function: Callable[..., Any], arguments: Any, options: Any, signature: _Signature
+) -> tuple[Any, _Recording | None]:
+    """Call the function. There is no recording if a replay could not do all that it did."""
+    watch = Watch(function, signature.objects)
+    device = resolve_device(signature.device or next((x._device for x in watch.arrays), None))
+    cells = list(signature.cells)
+    with device.recording(cells) as recorder:
+        result = function(*arguments, **options)
+        leaves: list[Any] = []
+        _mapped(leaves.append, result)
+        results = [x for x in leaves if type(x) is Array]
+        after = _Signature(arguments, options)
+        watch.excuse_logging()
+        is_repeatable = (
+            watch.is_unchanged()
+            and (after.items, after.cells) == (signature.items, signature.cells)
+            and all(x._device is device if type(x) is Array else isinstance(x, PLAIN) for x in leaves)
+        )
+        replay = device.replay_of(recorder, cells, [x._cell for x in results]) if is_repeatable else None
+    if replay is None:
+        return result, None
+    named = {x._cell: signature.cells[x._cell] for x in watch.arrays if x._cell in signature.cells}
+    outline = _mapped(lambda x: _with_cell(x, None) if type(x) is Array else x, result)
+    return result, _Recording(device, replay, watch, named, outline)
+
+
+def _with_cell(x: Array, cell: Any) -> Array:
+    other = Array(x._device, cell, x._view, x._is_read_only)
+    return other._as_variable() if hasattr(x, "_is_variable") else other
+
+
+def _is_container(value: object) -> bool:
+    return type(value) in (tuple, list, dict) or (isinstance(value, tuple) and hasattr(value, "_make"))
+
+
+def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """A copy of nested tuples, lists and dicts, with `function` applied to all else."""
+    if not _is_container(value):
+        return function(value)
+    if type(value) is dict:
+        return {key: _mapped(function, item) for key, item in value.items()}
+    return getattr(value, "_make", type(value))([_mapped(function, item) for item in value])
