@@ -28,7 +28,8 @@ class Array(Operators, Methods):
     """
 
     __slots__ = ("__weakref__", "_cell", "_device", "_is_read_only", "_is_variable", "_view")
-    __hash__ = None  # type: ignore[assignment]
+    #: dask picks the implementation for a mix of chunk types by this.
+    __array_priority__ = 100
 
     def __init__(self, device: Device, cell: Cell, view: View, is_read_only: bool = False) -> None:
         self._device = device
@@ -45,6 +46,11 @@ class Array(Operators, Methods):
         """Mark an array that was created or viewed. Other 0-d arrays stand for NumPy's scalars."""
         self._is_variable = True
         return self
+
+    @property
+    def _is_scalar(self) -> bool:
+        """Whether NumPy would have a scalar here: a value, which `+=` replaces and a dict takes as a key."""
+        return not self._view.shape and self._cell.node.size == 1 and not hasattr(self, "_is_variable")
 
     @property
     def shape(self) -> Shape:
@@ -176,6 +182,11 @@ class Array(Operators, Methods):
         if self.ndim or self.dtype.kind not in "iu":
             raise TypeError(f"only a 0-d integer array is an index, got {self.dtype} of shape {self.shape}")
         return operator.index(self.item())
+
+    def __hash__(self) -> int:
+        if not self._is_scalar:
+            raise TypeError("unhashable type: 'Array'")
+        return hash(self.item())
 
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self.item(), ndigits)

@@ -41,7 +41,10 @@ def _reflected(lookup: Callable[[], _Binary]) -> _Binary:
 
 def _in_place(lookup: Callable[[], _Binary]) -> _Binary:
     def method(self: Array, other: Any) -> Any:
-        return _api.writing.update(self, lookup()(self, other)) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return NotImplemented
+        result = lookup()(self, other)
+        return result if self._is_scalar else _api.writing.update(self, result)
 
     return method
 

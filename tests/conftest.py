@@ -8,6 +8,7 @@ from gputensor._engine.selection import device_names, resolve_device
 
 
 def pytest_configure():
+    os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads this once, as it is imported.
     if not os.environ.get("GPUTENSOR_DEVICE"):
         adapters = [name for name in device_names() if name != "cpu"]
         if not adapters:

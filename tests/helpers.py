@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 
 import numpy as np
+import pytest
 
 import gputensor as gt
 from gputensor._core import dtypes
@@ -14,6 +15,12 @@ def device_dtypes(kinds="biufc"):
     """The names of the dtypes of these kinds that the device under test has."""
     missing = () if resolve_device(None).has_float64 else dtypes.SINGLE_OF_DOUBLE
     return [dtype.name for dtype in dtypes.ALL if dtype.kind in kinds and dtype not in missing]
+
+
+def skip_without_float64(expression, *functions):
+    """For the functions of other libraries that ask for float64 whatever the device has."""
+    if not resolve_device(None).has_float64 and any(f".{name}(" in expression for name in functions):
+        pytest.skip("needs a device with float64")
 
 
 def forced(*variants):
@@ -47,6 +54,11 @@ def assert_same_as_numpy(program):
     """`program(xp)` returns a tuple of arrays, and must give the same with either namespace."""
     for got, want in zip(program(gt), program(np), strict=True):
         assert_equal(got, np.asarray(want))
+
+
+def listed(text):
+    """The expressions in a table of them, which semicolons or lines divide."""
+    return [call.strip() for line in text.splitlines() for call in line.split(";") if call.strip()]
 
 
 def whole_numbers(rng, shape, dtype="float32"):

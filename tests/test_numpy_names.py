@@ -1,10 +1,11 @@
 """NumPy's names give NumPy's results on the device, as `gputensor.f(x)` and as `numpy.f(x)`."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import assert_equal, counting
+from helpers import assert_equal, counting, listed
 
 import gputensor as gt
 
@@ -33,7 +34,8 @@ copy(m); transpose(t, (1, 0, 2)); ravel(m, "F")
 cumsum(m); cumprod(v); power(w, v); arctan2(v, w); arcsin(w / 4); absolute(v); mod(i, 4); around(v, 1)
 amax(m, 0); invert(i); concatenate([v, w]); shape(m); ndim(m); size(m, 1); iscomplexobj(z); fix(v * 3)
 
-fabs(odd); exp2(odd); cbrt(odd); deg2rad(v); degrees(v); sinc(odd[3:]); angle(z, True); fmax(odd, v)
+rint(i); fabs(odd); exp2(odd); cbrt(odd); deg2rad(v); degrees(v); sinc(odd[3:]); angle(z, True)
+fmax(odd, v)
 fmin(v, odd); fmod(v * 5, -w); fmod(i - 4, 3); divmod(v, w); modf(odd); heaviside(odd, 0.5); isposinf(odd)
 isneginf(odd); isclose(odd, odd + 1e-6, equal_nan=True); allclose(v, v + 1); array_equal(v, v[:3])
 array_equal(odd, odd, True); nan_to_num(odd); nan_to_num(odd, nan=2, neginf=-3); unwrap(w * 3)
@@ -82,8 +84,11 @@ argpartition(v, -2)[-2]; lexsort(k.T); unique(i, True, True, True); unique(i, re
 unique(holes[3], True, True, True); unique(k, True, True, True, 0); union1d(i, i + 1)
 intersect1d(i, i + 3, return_indices=True); setdiff1d(i, [3]); unravel_index(i, (2, 4), "F")
 ravel_multi_index((i, i), (4, 5), ("wrap", "clip")); ix_(i, v > 0); may_share_memory(m, m.T)
+may_share_memory(m[0], m[1]); shares_memory(v[::2], v[1::2]); shares_memory(v[::-2], v[4:])
+shares_memory(v, w)
 
 add.reduce(m); maximum.reduce(m, None); logical_or.reduce(m > 1, 1); multiply.accumulate(m, 1)
+maximum.accumulate(holes[1:], 1); minimum.accumulate(i); maximum.accumulate(m > 1)
 subtract.outer(v, w); add(i, i, dtype="float32"); sum(m, 1, keepdims=True, where=m > 0); zeros_like(i)
 """
 CREATIONS = """
@@ -91,12 +96,8 @@ identity(3); tri(3, 4, 1); indices((2, 3)); fromfunction(lambda a, b: a - b, (2,
 ogrid[1:3, 0:6:2]; mgrid[:4]; r_[0, v, 2:5]; c_[v, m.T]; diag_indices(3); tril_indices(3, 1, 4)
 triu_indices(4, 1); logspace(-3, 3, 7); geomspace(1, 256, 9); hanning(5); fromiter(range(3), "int16")
 lib.stride_tricks.as_strided(v[1:], (3, 2), (8, -4)); array(m, ndmin=3); ascontiguousarray(m.T)
-asfortranarray(m)
+asfortranarray(m); isscalar(v.sum()); isscalar(v[0, ...])
 """
-
-
-def listed(text):
-    return [call.strip() for line in text.splitlines() for call in line.split(";") if call.strip()]
 
 
 def evaluated(call, namespace, convert):
@@ -222,3 +223,9 @@ def test_files_are_written_and_read_by_value(tmp_path):
     gt.savez(tmp_path / "x.npz", x=x)
     assert_like([gt.load(tmp_path / "x.npy"), gt.loadtxt(tmp_path / "x.txt")], [x.numpy()] * 2)
     assert_equal(gt.load(tmp_path / "x.npz")["x"], x.numpy())
+
+
+def test_the_manual_lists_every_name():
+    page = (Path(__file__).parents[1] / "docs/numpy.md").read_text()
+    own = set(gt._numpy.__all__) - set(gt._numpy.standard.EXTENDED) - {"__getattr__"}
+    assert {name for name in own if f"`{name}`" not in page} == set()

@@ -20,7 +20,7 @@ _WRITERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np
 #: NumPy's keywords that cannot change a value here, and are dropped if our function lacks them.
 _HINTS = {"subok", "optimize", "overwrite_input"}
 _COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
-_POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+_PLAIN_ARRAYS = (np.ndarray, np.memmap)
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -49,15 +49,16 @@ def array_function(
     if not all(issubclass(kind, Array | np.ndarray) for kind in types):
         return NotImplemented
     required, named = _by_name(function, arguments, options)
-    if (ours := _counterpart(function)) is not None:
+    writes_first = function in _WRITERS or (function is np.nan_to_num and not named.get("copy", True))
+    ours = None if writes_first and isinstance(required[0], np.ndarray) else _counterpart(function)
+    if ours is not None:
         kept = {name: value for name, value in named.items() if name not in _HINTS}
-        if not any(isinstance(leaf, Array) for leaf in host.leaves([*required, *named.values()])):
-            kept = {"device": x.device, **kept} if _accepts(ours, len(required), "device") else kept  # like=x
+        if "device" in _signature(ours).parameters:
+            kept.setdefault("device", x.device)  # As `like=x` asks.
         if _accepts(ours, len(required), *kept):
-            result = _attempt(ours, required, kept)
+            result = _attempt(ours, required, kept, "" if x.device.has_float64 else "dD")
             if result is not NotImplemented:
                 return result
-    writes_first = function in _WRITERS or (function is np.nan_to_num and not named.get("copy", True))
     written = [named.get("out"), required[:1] if writes_first or named.get("overwrite_input") else ()]
     return host.call(function, arguments, options, written)
 
@@ -78,6 +79,15 @@ def _signature(function: Callable[..., Any]) -> Signature:
         return signature(lambda *arguments, **options: None)
 
 
+@cache
+def _parameters(function: Any) -> tuple[list[str], list[str], dict[str, Any]]:
+    """The names that a position can give, those of them that must be given so, and the defaults."""
+    parameters = _signature(function).parameters.values()
+    ordered = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
+    required = [one.name for one in ordered if one.default is one.empty or one.kind is one.POSITIONAL_ONLY]
+    return [one.name for one in ordered], required, {one.name: one.default for one in parameters}
+
+
 def _by_name(
     function: Any, arguments: tuple[Any, ...], options: dict[str, Any]
 ) -> tuple[list[Any], dict[str, Any]]:
@@ -85,23 +95,17 @@ def _by_name(
 
     The standard names the first differently and orders the others differently. Defaults are left out.
     """
-    parameters = _signature(function).parameters
-    ordered = [parameter for parameter in parameters.values() if parameter.kind in _POSITIONAL]
-    named = {**{parameter.name: value for parameter, value in zip(ordered, arguments)}, **options}
-    required = [
-        named.pop(parameter.name)
-        for parameter in ordered
-        if parameter.name in named
-        and (parameter.default is Parameter.empty or parameter.kind is Parameter.POSITIONAL_ONLY)
-    ]
-
-    def is_default(name: str, value: Any) -> bool:
-        default = parameters[name].default if name in parameters else Parameter.empty
-        return value is default or (type(value) is str and value == default)
-
-    return [*required, *arguments[len(ordered) :]], {
-        name: value for name, value in named.items() if not is_default(name, value)
+    ordered, required, defaults = _parameters(function)
+    named = dict(zip(ordered, arguments), **options)
+    return [*[named.pop(name) for name in required if name in named], *arguments[len(ordered) :]], {
+        name: value
+        for name, value in named.items()
+        if not _is_same(value, defaults.get(name, Parameter.empty))
     }
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return value is default or (type(value) is str and value == default)
 
 
 @lru_cache(1024)
@@ -113,34 +117,28 @@ def _accepts(function: Callable[..., Any], count: int, *names: str) -> bool:
     return True
 
 
-def _attempt(function: Callable[..., Any], arguments: Any, options: dict[str, Any]) -> Any:
-    """The result on the device, or NotImplemented for a call that no device could answer."""
-    given = list(host.leaves([*arguments, *options.values()]))
-    kinds = {_kind_of(value) for value in [*given, _as_dtype(options.get("dtype"))]}
-    if "other" in kinds:
-        return NotImplemented
+def _attempt(function: Callable[..., Any], arguments: Any, options: dict[str, Any], lacking: str = "") -> Any:
+    """The result on the device, or NotImplemented if it has none to give. `lacking` has codes of dtypes."""
+    given = host.leaves([*arguments, *options.values()])
+    if any(isinstance(value, np.ndarray) and type(value) not in _PLAIN_ARRAYS for value in given):
+        return NotImplemented  # A masked array or a matrix has its own arithmetic.
     try:
         return function(*arguments, **options)
     except NotImplementedError:
         return NotImplemented
     except TypeError:
-        # NumPy also orders complex numbers, and takes text or None as data.
-        if "complex" in kinds or any(
-            value is None or isinstance(value, str) for value in host.leaves(arguments)
-        ):
+        # Records are left to raise: dask's `argmax` then keeps its parts on the device.
+        wanted = [] if options.get("dtype") is None else [np.dtype(options["dtype"])]
+        if any(_needs_numpy(value, lacking) for value in [*host.leaves(arguments), *wanted]):
+            return NotImplemented
+        if any(_needs_numpy(value, lacking) for value in options.values() if hasattr(value, "dtype")):
             return NotImplemented
         raise
 
 
-def _as_dtype(spec: Any) -> Any:
-    return None if spec is None else np.dtype(spec)
-
-
-def _kind_of(value: Any) -> str:
-    """ "real", "complex", or "other" for dates, text, objects, masked arrays and long doubles."""
+def _needs_numpy(value: Any, lacking: str) -> bool:
+    """Whether `value` is data that NumPy does more with: it orders complex numbers, and holds text."""
     dtype = value if isinstance(value, np.dtype) else getattr(value, "dtype", None)
     if not isinstance(dtype, np.dtype):
-        return "complex" if isinstance(value, complex) else "real"
-    if dtype.char not in "?bBhHiIlLqQefdFD" or isinstance(value, np.ma.MaskedArray | np.matrix):
-        return "other"
-    return "complex" if dtype.kind == "c" else "real"
+        return not isinstance(value, int | float)
+    return dtype.char in lacking or (dtype.char not in "?bBhHiIlLqQefd" and not dtype.names)

@@ -88,7 +88,10 @@ def _derivative(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
         exact = gt.astype(coordinates, gt.int64) if coordinates.dtype.kind in "biu" else coordinates
         steps = gt.asarray(gt.diff(exact), gt.finfo(f).dtype)
         slopes, before, after = gt.diff(f) / steps, steps[:-1], steps[1:]
-        derivative[..., 1:-1] = (slopes[..., :-1] * after + slopes[..., 1:] * before) / (before + after)
+        uneven = slopes[..., :-1] * after + slopes[..., 1:] * before
+        # With even steps the middle element has no weight, even if it is NaN.
+        rises = gt.where(gt.all(steps == steps[0]), f[..., 2:] - f[..., :-2], uneven)
+        derivative[..., 1:-1] = rises / (before + after)
     for end, inward in ((0, 1), (-1, -1)):
         near = f[..., end::inward][..., : edge_order + 1]
         widths = steps[end::inward][:edge_order] * inward

@@ -19,7 +19,7 @@ from .outputs import ufunc
 __all__ = [
     "allclose", "angle", "array_equal", "cbrt", "deg2rad", "degrees", "divmod", "exp2", "fabs", "fmax",
     "fmin", "fmod", "heaviside", "isclose", "isneginf", "isposinf", "modf", "nan_to_num", "rad2deg",
-    "radians", "select", "sinc", "unwrap",
+    "radians", "rint", "select", "sinc", "unwrap",
 ]  # fmt: skip
 
 
@@ -27,6 +27,12 @@ __all__ = [
 def fabs(x: Any, /) -> Array:
     """The magnitude of a real number, as a float."""
     return gt.copysign(x, 1.0)
+
+
+@ufunc
+def rint(x: Any, /) -> Array:
+    """Round to the nearest whole number, ties to even, as floats."""
+    return gt.round(floating(x, "rint"))
 
 
 @ufunc

@@ -114,14 +114,14 @@ def _flat_or_along(arr: Any, axis: int | None, op: str) -> tuple[Array, int]:
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
     """A new array without the slices at `obj` along `axis`. The positions are worked out on the host."""
     x, axis = _flat_or_along(arr, axis, "delete")
-    key = obj.numpy() if isinstance(obj, Array) else obj
+    key = operands.read_back(obj)
     return gt.take(x, np.delete(np.arange(x.shape[axis], dtype=np.int32), key), axis)
 
 
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
     """A new array with `values` before the positions `obj` along `axis`, which are worked out on the host."""
     x, axis = _flat_or_along(arr, axis, "insert")
-    n, key = x.shape[axis], obj.numpy() if isinstance(obj, Array) else obj
+    n, key = x.shape[axis], operands.read_back(obj)
     places = np.arange(n)[key] if isinstance(key, slice) else np.asarray(key)
     new = gt.array(values, x.dtype, copy=None, ndmin=x.ndim, device=x.device)
     new = new if places.ndim else gt.moveaxis(new, 0, axis)

@@ -40,6 +40,10 @@ def _holds_arrays(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(isinstance(item, Array) for item in value)
 
 
+def read_back(value: Any) -> Any:
+    return value.numpy() if isinstance(value, Array) else value
+
+
 def is_text_or_dates(value: Any, dtype: Any = None) -> bool:
     """Whether the data is for NumPy alone: text, dates, records, or objects that were asked for."""
     if dtype is not None:

@@ -146,7 +146,7 @@ def _quantile(a: Any, q: Any, axis: Any, method: str, keepdims: bool, op: str) -
         result = _between(result, values_at(np.ceil(places)), places % 1, op)
     if not skips_nan and rows.dtype.kind == "f":
         result = gt.where(gt.isnan(ascending[..., -1:]), math.nan, result)
-    return gt.reshape(gt.moveaxis(result, -1, 0), shape)
+    return gt.reshape(gt.moveaxis(result, -1, 0), shape)[()]
 
 
 def _between(low: Array, high: Array, fractions: HostArray, op: str) -> Array:

@@ -23,9 +23,9 @@ __all__ = [
     "absolute", "amax", "amin", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
     "around", "array", "asanyarray", "ascontiguousarray", "asfortranarray", "bitwise_not", "bool_",
     "cdouble", "conjugate", "copy", "csingle", "cumprod", "cumsum", "double", "fix", "half", "int_", "intc",
-    "intp", "invert", "iscomplexobj", "isrealobj", "left_shift", "may_share_memory", "mod", "ndarray",
-    "ndim", "power", "ravel", "right_shift", "rint", "shape", "single", "size", "transpose", "true_divide",
-    "uint", "uintp",
+    "intp", "invert", "iscomplexobj", "isrealobj", "isscalar", "left_shift", "may_share_memory", "mod",
+    "ndarray", "ndim", "power", "ravel", "right_shift", "shape", "shares_memory", "single", "size",
+    "transpose", "true_divide", "uint", "uintp",
 ]  # fmt: skip
 
 ndarray = Array
@@ -51,7 +51,7 @@ arcsinh = _functions["asinh"]
 arctan = _functions["atan"]
 arctan2 = _functions["atan2"]
 arctanh = _functions["atanh"]
-around = rint = _functions["round"]
+around = _functions["round"]
 bitwise_not = invert = _functions["bitwise_invert"]
 conjugate = _functions["conj"]
 fix = _functions["trunc"]
@@ -168,8 +168,28 @@ def isrealobj(x: Any) -> bool:
     return not iscomplexobj(x)
 
 
+def isscalar(element: Any) -> bool:
+    """Whether this is a number, or a 0-d result where NumPy would have given one."""
+    return element._is_scalar if isinstance(element, Array) else np.isscalar(element)
+
+
 def may_share_memory(a: Any, b: Any, /) -> bool:
-    """Whether both are views of one array. They need not have an element in common."""
-    if isinstance(a, Array) and isinstance(b, Array):
-        return a._cell is b._cell and a.size * b.size > 0
-    return not isinstance(a, Array) and not isinstance(b, Array) and np.may_share_memory(a, b)
+    """Whether both are views of one array, with ranges that overlap."""
+    return np.may_share_memory(*_footprints(a, b))
+
+
+def shares_memory(a: Any, b: Any, /) -> bool:
+    """Whether both are views of one array, with an element in common."""
+    return np.shares_memory(*_footprints(a, b))
+
+
+def _footprints(a: Any, b: Any) -> tuple[Any, Any]:
+    """NumPy arrays that overlap as these do. Their addresses may be compared, but never read."""
+    if not isinstance(a, Array) and not isinstance(b, Array):
+        return a, b
+    if getattr(a, "_cell", None) is not getattr(b, "_cell", None):
+        return (), ()
+    strided = np.lib.stride_tricks.as_strided
+    base = strided(np.zeros(1, np.uint8), (a._cell.node.size,), (1,))
+    first, second = (strided(base[x._view.offset :], x.shape, x._view.strides) for x in (a, b))
+    return first, second

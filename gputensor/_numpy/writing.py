@@ -15,7 +15,7 @@ from .._api.writing import as_value_for, fitted, require_writable
 from .._array import Array
 from .._core import dtypes
 from . import operands
-from .outputs import require_cast
+from .outputs import require_cast, source_dtype
 
 __all__ = ["copyto", "put", "putmask", "resize"]
 
@@ -65,8 +65,8 @@ def resize(a: Any, new_shape: Any) -> Array:
 def _on_host(op: str, target: Any, *arguments: Any, **options: Any) -> bool:
     """If the target is a NumPy array, let NumPy write to it."""
     if not isinstance(target, Array):
-        read = [np.asarray(x) if isinstance(x, Array) else x for x in (*arguments, *options.values())]
-        getattr(np, op)(target, *read[: len(arguments)], **dict(zip(options, read[len(arguments) :])))
+        options = {name: operands.read_back(value) for name, value in options.items()}
+        getattr(np, op)(target, *map(operands.read_back, arguments), **options)
     return not isinstance(target, Array)
 
 
@@ -75,10 +75,7 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     if _on_host("copyto", dst, src, casting=casting, where=where):
         return
     device_of("copyto", dst, src, where)
-    source = dtypes.promote(dst.dtype, type(src)) if type(src) in dtypes.DEFAULTS else None
-    require_cast(
-        source or (src if isinstance(src, Array) else np.asarray(src)).dtype, dst.dtype, casting, "copyto"
-    )
+    require_cast(source_dtype(src, dst.dtype), dst.dtype, casting, "copyto")
     value = fitted(as_value_for(dst, src, "copyto"), dst.shape, "copyto")
     dst[...] = value if where is True else gt.where(where, value, dst)
 
