@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import pkgutil
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import gputensor as gt
 
 ROOT = Path(__file__).parents[1]
+OTHER_LIBRARIES = r"(import|from) (dask|einops|scipy|sklearn|torch|xarray)"
 
 
 def examples():
@@ -23,7 +25,12 @@ def examples():
         yield doctest.DocTestParser().get_doctest(text, names, page.name, str(page), 0)
 
 
-@pytest.mark.parametrize("example", [found for found in examples() if found.examples], ids=lambda e: e.name)
+def marked(example):
+    imports = any(re.search(OTHER_LIBRARIES, step.source) for step in example.examples)
+    return pytest.param(example, id=example.name, marks=[pytest.mark.once] * imports)
+
+
+@pytest.mark.parametrize("example", [marked(found) for found in examples() if found.examples])
 def test_an_example_prints_what_it_shows(example):
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     report = []
