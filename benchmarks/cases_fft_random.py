@@ -48,7 +48,7 @@ def _quarter_circle(x, y):
 
 
 _FFT_CASES = [
-    *(_batch("fft", 2**power) for power in (4, 6, 8, 10, 12, 13, 14, 16, 20, 24)),
+    *(_batch("fft", 2**power) for power in (4, 6, 8, 10, 12, 13, 14, 16, 18, 20, 22, 24)),
     *(_batch("fft", length) for length in (100, 1000, 3000, 44100, 101, 1009, 10007)),
     _batch("ifft", 1024),
     *(_batch("rfft", length, _REAL) for length in (1024, 8192, 65536, 1000)),
@@ -78,6 +78,12 @@ _RANDOM_CASES = [
         lambda xp, n, dtype, device: xp.randn(n * n, dtype=dtype, device=device),
         ("float32", "float64"),
         cupy=lambda xp, n, dtype: xp.random.standard_normal(n * n, dtype),  # cuRAND, its faster generator
+    ),
+    _draw(
+        "standard_normal 8 times as many",  # The case above is so short that it also times the host.
+        lambda xp, n, dtype: _rng(xp).standard_normal(8 * n * n, dtype),
+        lambda xp, n, dtype, device: xp.randn(8 * n * n, dtype=dtype, device=device),
+        cupy=lambda xp, n, dtype: xp.random.standard_normal(8 * n * n, dtype),
     ),
     _draw(
         "standard_exponential",

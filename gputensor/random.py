@@ -34,6 +34,7 @@ from ._api.draw_arguments import (
     as_whole_parameter,
     float_for,
     given_verdict,
+    integer_limits,
     on_host,
     require_all,
     shape_for,
@@ -160,19 +161,11 @@ class Generator:
         low, high = as_whole_parameter(low, "low", op), as_whole_parameter(high, "high", op)
         device, shape = self._device_for(op, low, high), shape_for(op, size, low, high)
         dtype = dtypes.as_dtype(int if dtype is None else dtype, op)
-        if dtype.kind not in "biu":
-            raise TypeError(f"{op}: dtype must be an integer or bool, got {dtype}")
-        if not prod(shape):
-            return filled(device, shape, 0, dtype)
-        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        past = 0 if endpoint else 1
-        is_valid = (low <= high if endpoint else low < high) & (low >= least) & (high <= most + past)
-        rule = f"{least} <= low {'<=' if endpoint else '<'} high <= {most + past} for {dtype}"
-        verdict = require_all(is_valid, op, rule, low=low, high=high)
-        lowest, highest = (
-            as_operand(low, device, dtypes.uint64),
-            as_operand(high, device, dtypes.uint64) - past,
-        )
+        least, most, rule = integer_limits(dtype, bool(endpoint))
+        is_valid = (low <= high if endpoint else low < high) & (low >= least) & (high <= most)
+        verdict = require_all(is_valid, op, rule, low=low, high=high) if prod(shape) else None
+        lowest = as_operand(low, device, dtypes.uint64)
+        highest = as_operand(high, device, dtypes.uint64) - (0 if endpoint else 1)
         return given_verdict(verdict, self._stream.integers(device, lowest, highest, shape, dtype))
 
     def permutation(self, x: Any, axis: int = 0) -> Array:
@@ -226,9 +219,7 @@ class Generator:
             manner = " with replace=False" if count else ""
             raise ValueError(f"{op}: cannot take {wanted} from a population of {count}{manner}")
         p, verdict = (None, None) if p is None else as_probabilities(p, count, 0 if replace else wanted)
-        if not wanted:
-            picks = filled(device, shape, 0, dtypes.int64)
-        elif replace and p is None:
+        if not wanted or (replace and p is None):
             picks = self._stream.integers(device, 0, count - 1, shape, dtypes.int64)
         elif replace:
             ends = cumulative.cumulative_sum(as_operand(p / _PROBABILITY_UNIT, device, dtypes.uint64))
@@ -282,6 +273,11 @@ class Generator:
             raise TypeError(
                 f"{op}: dtype must be float32 or float64, got {dtype}; convert the result with astype"
             )
+        # The checks must not overflow in a parameter's own dtype.
+        parameters = [
+            x.astype(dtypes.float64) if isinstance(x, np.ndarray) else as_operand(x, device, dtype)
+            for x in parameters
+        ]
         return device, shape_for(op, size, *parameters), dtype, parameters
 
 

@@ -317,7 +317,7 @@ def test_choice_takes_slices_along_an_axis():
         assert_equal(default_rng(1).choice(gt.asarray(host), size, axis=1), host.take(picks, 1))
 
 
-def test_empty_draws_are_empty():
+def test_empty_draws_are_empty_and_count_as_draws():
     rng = default_rng(0)
     draws = [
         rng.random(0),
@@ -327,6 +327,7 @@ def test_empty_draws_are_empty():
         rng.choice([], 0),
     ]
     assert [x.tolist() for x in draws] == [[]] * 5
+    assert raw_bits(rng, 1).item() == bits_at(0, 64, 0, len(draws))
 
 
 @pytest.mark.parametrize(
@@ -340,6 +341,7 @@ def test_empty_draws_are_empty():
         (lambda rng: rng.random(2**31 + 1), MemoryError, "at most"),
         (lambda rng: rng.uniform(2, 1), ValueError, "uniform: needs low <= high.* got low=2 and high=1"),
         (lambda rng: rng.uniform(-3e38, 3e38), ValueError, "uniform: .* finite in float32"),
+        (lambda rng: rng.uniform(0, np.array([np.inf], "f2")), ValueError, "uniform: .* finite"),
         (lambda rng: rng.normal(0, [1, -1]), ValueError, "normal: needs scale >= 0"),
         (lambda rng: rng.normal("0"), TypeError, "normal: loc takes real numbers"),
         (lambda rng: rng.normal([[0], [1]], 1, 3), ValueError, "normal: .* do not broadcast to size"),

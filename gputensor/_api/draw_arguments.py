@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -49,6 +50,16 @@ def as_whole_parameter(value: Any, name: str, op: str) -> Parameter:
     if isinstance(given, float) or given.dtype.kind == "f":
         raise TypeError(f"{op}: {name} takes integers, got {value!r}")
     return given
+
+
+@cache
+def integer_limits(dtype: DType, endpoint: bool) -> tuple[int, int, str]:
+    """The least `low` and the greatest `high` of `integers`, and that rule in words."""
+    if dtype.kind not in "biu":
+        raise TypeError(f"integers: dtype must be an integer or bool, got {dtype}")
+    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    most += not endpoint
+    return least, most, f"{least} <= low {'<=' if endpoint else '<'} high <= {most} for {dtype}"
 
 
 def as_operand(given: Parameter, device: Device, dtype: DType) -> Any:

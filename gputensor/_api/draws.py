@@ -42,7 +42,7 @@ class Stream:
         self, device: Device, name: Literal["uniform", "normal", "exponential"], shape: Shape, dtype: DType
     ) -> Array:
         """The standard form of the distribution, in float32 or float64."""
-        call = _draw_call(f"random_{name}_{dtype}", shape, storage_of(dtype), ())
+        call = _draw_call(name, shape, storage_of(dtype), ())
         return self._record(device, call, shape, [])
 
     def integers(
@@ -57,7 +57,7 @@ class Stream:
             scalar_cell(bound % 2**64, dtypes.uint64) if isinstance(bound, int) else bound._cell
             for bound in (lowest, highest)
         ]
-        values = self._record(device, _draw_call("random_integer", shape, storage, views), shape, cells)
+        values = self._record(device, _draw_call("integer", shape, storage, views), shape, cells)
         return values if wide == dtype else copy_of(values, dtype)
 
     def bits(self, device: Device, shape: Shape) -> Array:
@@ -93,7 +93,7 @@ def _key_for(seed: Any, op: str) -> int:
 
 
 @lru_cache(MEMO_SIZE)
-def _draw_call(function: str, shape: Shape, storage: Storage, bounds: tuple[View, ...]) -> Call:
+def _draw_call(name: str, shape: Shape, storage: Storage, bounds: tuple[View, ...]) -> Call:
     size, per_block = prod(shape), _BLOCK_BYTES // storage.dtype.itemsize
     if size > MAX_ELEMENTS:
         raise MemoryError(f"an array has at most {MAX_ELEMENTS:,} elements, got {size:,}")
@@ -103,5 +103,6 @@ def _draw_call(function: str, shape: Shape, storage: Storage, bounds: tuple[View
         shape = (size // per_block, per_block)
         first, own = View(shape, (per_block, 0)), View(shape, (0, 1))
     others = [view.broadcast_to(shape) for view in (dense(()), dense(()), *bounds)]
+    function = f"random_{name}_{storage.dtype}" if storage.dtype.kind == "f" else f"random_{name}"
     op = Map(shape, storage, function, (dtypes.uint32,) * 2 + (dtypes.uint64,) * len(others))
     return call_of(op, (first, own, *others))
