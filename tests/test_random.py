@@ -217,7 +217,7 @@ def test_draws_fuse_into_a_reduction_and_take_no_memory(webgpu):
     "draw",
     [
         lambda rng: rng.uniform(-1, 3, 999),
-        lambda rng: rng.integers(-5, 2**62, 999),
+        lambda rng: rng.integers(-5, 2**62, SHARED),
         lambda rng: rng.permutation(999),
         lambda rng: rng.choice(3, 99, p=[0.2, 0.3, 0.5]),
         lambda rng: rng.choice(10**12, 9, replace=False),

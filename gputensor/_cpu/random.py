@@ -3,7 +3,7 @@
 Nothing fuses here, so a function always makes a whole draw, and needs only the shape of its positions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,39 +11,53 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.dtypes import DType, HostArray
+from .._core.view import ceil_div
 
-#: Elements that are made together. Their temporaries stay in the cache.
-_BATCH = 2**15
+#: Blocks that are made together. Their temporaries stay in the cache.
+_BATCH = 2**13
+_BLOCK_BYTES = 16
 _LOW_WORD = np.uint64(2**32 - 1)
 _MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], dtypes.uint64)
 _KEY_STEPS = np.array([0x9E3779B9, 0xBB67AE85], dtypes.uint32)
 
 
-def _philox(blocks: HostArray, attempt: int, key: HostArray, draw: HostArray) -> HostArray:
-    """The four words of each block, in a row."""
-    draw_low, draw_high = np.array(draw.flat[:1]).view(dtypes.uint32)
-    round_keys = np.array(key.flat[:1]).view(dtypes.uint32) + np.arange(10, dtype="u4")[:, None] * _KEY_STEPS
-    # Words 0 and 2 are multiplied, and words 1 and 3 are carried along.
-    multiplied = np.stack([blocks, np.full(len(blocks), draw_low)]).astype(dtypes.uint64)
-    carried = np.array([[attempt], [draw_high]], dtypes.uint64)
-    for round_key in round_keys[:, :, None].astype(dtypes.uint64):
-        products = (multiplied * _MULTIPLIERS)[::-1]
-        multiplied = products >> 32
-        multiplied ^= carried
-        multiplied ^= round_key
-        products &= _LOW_WORD
-        carried = products
-    return np.stack([multiplied[0], carried[0], multiplied[1], carried[1]], 1, dtype="u4", casting="unsafe")
+class _Philox:
+    """The blocks of one draw."""
+
+    def __init__(self, key: HostArray, draw: HostArray) -> None:
+        key_words, self._draw_words = (np.array(x.flat[:1]).view(dtypes.uint32) for x in (key, draw))
+        round_keys = key_words + np.arange(10, dtype=dtypes.uint32)[:, None] * _KEY_STEPS
+        self._round_keys = round_keys[:, :, None].astype(dtypes.uint64)
+
+    def blocks(self, numbers: HostArray, attempt: int = 0) -> HostArray:
+        """The four words of each block, in a row."""
+        # Words 0 and 2 are multiplied, and words 1 and 3 are carried along.
+        multiplied, carried, products = np.empty((3, 2, len(numbers)), dtypes.uint64)
+        multiplied[0], carried[0] = numbers, attempt
+        multiplied[1], carried[1] = self._draw_words
+        for round_key in self._round_keys:
+            np.multiply(multiplied, _MULTIPLIERS, out=products[::-1])
+            np.right_shift(products, 32, out=multiplied)
+            multiplied ^= carried
+            multiplied ^= round_key
+            np.bitwise_and(products, _LOW_WORD, out=carried)
+        words = [multiplied[0], carried[0], multiplied[1], carried[1]]
+        return np.stack(words, 1, dtype=dtypes.uint32, casting="unsafe")
+
+    def batches(self, size: int, itemsize: int) -> Iterator[tuple[slice, HostArray]]:
+        """Parts of the elements, and unsigned integers for them: whole blocks, so perhaps a few too many."""
+        per_block = _BLOCK_BYTES // itemsize
+        for start in range(0, size, _BATCH * per_block):
+            part = slice(start, min(size, start + _BATCH * per_block))
+            numbers = np.arange(start // per_block, ceil_div(part.stop, per_block))
+            yield part, self.blocks(numbers).view(f"u{itemsize}").ravel()
 
 
-def _draw(shape: Callable[[HostArray], HostArray], dtype: DType, *operands: HostArray) -> HostArray:
-    """`shape` turns an even number of unsigned integers as wide as `dtype` into as many values."""
+def _floats(distribution: Callable[[HostArray], HostArray], dtype: DType, *operands: HostArray) -> HostArray:
     first, _, key, draw = operands
-    values, per_block = np.empty(first.size, dtype), 16 // dtype.itemsize
-    for start in range(0, first.size, _BATCH):
-        part = values[start : start + _BATCH]
-        blocks = np.arange(start, start + len(part), per_block) // per_block
-        part[:] = shape(_philox(blocks, 0, key, draw).view(f"u{dtype.itemsize}").ravel())[: len(part)]
+    values = np.empty(first.size, dtype)
+    for part, bits in _Philox(key, draw).batches(first.size, dtype.itemsize):
+        values[part] = distribution(bits)[: part.stop - part.start]
     return values.reshape(first.shape)
 
 
@@ -75,21 +89,25 @@ def _high_product(a: HostArray, b: HostArray) -> HostArray:
 
 def _integer(*operands: HostArray) -> HostArray:
     first, _, key, draw, lowest, highest = operands
-    bits = _draw(lambda bits: bits, dtypes.uint64, *operands[:4]).ravel()
-    count = (highest - lowest).ravel() + 1  # 2**64 wraps to 0.
-    unsure, attempt = np.flatnonzero(bits * count < count), 0
-    while len(unsure := unsure[bits[unsure] * count[unsure] < -count[unsure] % count[unsure]]):
-        attempt += 1
-        blocks = _philox(unsure // 2, attempt, key, draw).view(dtypes.uint64)
-        bits[unsure] = blocks[np.arange(len(unsure)), unsure % 2]
-    return np.asarray(lowest + np.where(count, _high_product(bits, count), bits).reshape(first.shape))
+    philox, values = _Philox(key, draw), np.empty(first.size, dtypes.uint64)
+    lowest, highest = lowest.reshape(-1), highest.reshape(-1)
+    for part, bits in philox.batches(first.size, values.itemsize):
+        count = highest[part] - lowest[part] + 1  # 2**64 wraps to 0.
+        bits = bits[: len(count)]
+        unsure, attempt = np.flatnonzero(bits * count < count), 0
+        while len(unsure := unsure[bits[unsure] * count[unsure] < -count[unsure] % count[unsure]]):
+            attempt += 1
+            blocks = philox.blocks((part.start + unsure) // 2, attempt).view(dtypes.uint64)
+            bits[unsure] = blocks[np.arange(len(unsure)), unsure % 2]
+        values[part] = lowest[part] + np.where(count, _high_product(bits, count), bits)
+    return values.reshape(first.shape)
 
 
 DRAWS: dict[str, Callable[..., Any]] = {
     "random_integer": _integer,
     **{
-        f"random_{name}_{dtype}": partial(_draw, shape, dtype)
-        for name, shape in (("uniform", _uniform), ("exponential", _exponential), ("normal", _normal))
+        f"random_{name}_{dtype}": partial(_floats, distribution, dtype)
+        for name, distribution in (("uniform", _uniform), ("exponential", _exponential), ("normal", _normal))
         for dtype in (dtypes.float32, dtypes.float64)
     },
 }
