@@ -25,6 +25,13 @@ def _is_ours_to_answer(other: object) -> bool:
     return isinstance(other, _OPERAND_TYPES) or (_is_operand(other) and not foreign.wraps_arrays(other))
 
 
+def _multiplies(x: Array, other: object) -> bool:
+    """An integer scalar repeats a list, as in `[0] * x.max()`."""
+    if isinstance(other, _SEQUENCES):
+        return not (x._is_scalar and x.dtype.kind in "iu")
+    return _is_ours_to_answer(other)
+
+
 def _forward(lookup: Callable[[], _Binary]) -> _Binary:
     def method(self: Array, other: Any) -> Any:
         return lookup()(self, other) if _is_ours_to_answer(other) else NotImplemented
@@ -60,7 +67,7 @@ class Operators:
 
     __add__, __radd__, __iadd__ = _all_forms(lambda: _api.elementwise.add)
     __sub__, __rsub__, __isub__ = _all_forms(lambda: _api.elementwise.subtract)
-    __mul__, __rmul__, __imul__ = _all_forms(lambda: _api.elementwise.multiply)
+    __imul__ = _in_place(lambda: _api.elementwise.multiply)
     __truediv__, __rtruediv__, __itruediv__ = _all_forms(lambda: _api.elementwise.divide)
     __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(lambda: _api.elementwise.floor_divide)
     __mod__, __rmod__, __imod__ = _all_forms(lambda: _api.elementwise.remainder)
@@ -78,6 +85,12 @@ class Operators:
     __le__ = _forward(lambda: _api.logic.less_equal)
     __gt__ = _forward(lambda: _api.logic.greater)
     __ge__ = _forward(lambda: _api.logic.greater_equal)
+
+    def __mul__(self: Any, other: Any) -> Array:
+        return _api.elementwise.multiply(self, other) if _multiplies(self, other) else NotImplemented
+
+    def __rmul__(self: Any, other: Any) -> Array:
+        return _api.elementwise.multiply(other, self) if _multiplies(self, other) else NotImplemented
 
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return _api.elementwise.floor_divide(self, other), _api.elementwise.remainder(self, other)
@@ -98,4 +111,5 @@ class Operators:
         return _api.logic.bitwise_invert(self)
 
 
+_SEQUENCES = (list, tuple)
 _OPERAND_TYPES = (Operators, float, int, complex, list, tuple, range)

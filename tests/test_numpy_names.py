@@ -141,6 +141,7 @@ put(m.T, [1, 40], [5, 6], "wrap"); putmask(m, m > 0, v[:3]); nan_to_num(odd, cop
 subtract.at(m.T, (i, 2), 1); maximum.at(m, (slice(None), i), v); einsum("bii->bi", t).fill(0)
 sin(v, w); add(m[0], 1, out=m, where=m > 0); multiply(i, 2, out=v); clip(m, 0, 1, out=m); cumsum(v, out=v)
 sum(m, 0, out=v); matmul(t[0], t[1], out=t[0]); floor(v * 4, out=i, casting="unsafe"); add(1, 2, out=i)
+clip(m, 0, 1, m); dot(t[0], t[1], t[0]); std(m, 0, None, v, 1); sum(a=m, axis=0, out=v)
 place(m, m > 0, [1, 2]); negative.at(v, [0, 0, 1]); gcd(i, 4, out=i); add.reduceat(v, [0, 3], out=w[:2])
 """
 

@@ -148,7 +148,7 @@ def test_a_result_of_no_axes_behaves_as_a_numpy_scalar():
             total += value
         total /= 4
         counts = dict(zip(x, "abc"))
-        return [float(value) for value in (*seen, total)], counts[2], counts[x.max()]
+        return [float(value) for value in (*seen, total)], counts[2], counts[x.max()], [7] * x[1], x[1] * (7,)
 
     assert program(gt) == program(np)
 

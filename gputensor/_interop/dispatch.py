@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from functools import cache, lru_cache
-from inspect import Parameter, Signature, signature
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 import gputensor as gt
 
 from .._api import foreign
+from .._api.signatures import accepts, by_name, signature_of
 from .._array import Array
 from . import host
 
@@ -34,7 +34,7 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
     is_borrowed = isinstance(getattr(ours, "__self__", None), np.ufunc)
     written = inputs[:1] if method == "at" else outputs
     stays_on_host = any(isinstance(out, np.ndarray) and any(out is x for x in inputs) for out in written)
-    if ours is not None and not is_borrowed and not stays_on_host and _accepts(ours, len(inputs), *options):
+    if ours is not None and not is_borrowed and not stays_on_host and accepts(ours, len(inputs), *options):
         # A NumPy scalar on the left of a comparison arrives as a 0-d array.
         is_boxed = ufunc in _COMPARISONS and type(inputs[0]) is np.ndarray and not inputs[0].ndim
         result = _attempt(ours, (inputs[0][()], *inputs[1:]) if is_boxed else inputs, options)
@@ -48,14 +48,14 @@ def array_function(
 ) -> Any:
     if not all(issubclass(kind, Array | np.ndarray) for kind in types):
         return NotImplemented
-    required, named = _by_name(function, arguments, options)
+    required, named = by_name(function, arguments, options)
     writes_first = function in _WRITERS or (function is np.nan_to_num and not named.get("copy", True))
     ours = None if writes_first and isinstance(required[0], np.ndarray) else _counterpart(function)
     if ours is not None:
         kept = {name: value for name, value in named.items() if name not in _HINTS}
-        if "device" in _signature(ours).parameters:
+        if "device" in signature_of(ours).parameters:
             kept.setdefault("device", x.device)  # As `like=x` asks.
-        if _accepts(ours, len(required), *kept):
+        if accepts(ours, len(required), *kept):
             result = _attempt(ours, required, kept, "" if x.device.has_float64 else "dD")
             if result is not NotImplemented:
                 return result
@@ -69,52 +69,6 @@ def _counterpart(function: Any) -> Any:
     name = function.__name__
     homes = (np, gt), (np.linalg, gt.linalg), (np.fft, gt.fft), (np.lib.stride_tricks, gt.lib.stride_tricks)
     return next((vars(ours).get(name) for theirs, ours in homes if vars(theirs).get(name) is function), None)
-
-
-@cache
-def _signature(function: Callable[..., Any]) -> Signature:
-    try:
-        return signature(function)
-    except ValueError:  # Before NumPy 2.4, a function written in C has none.
-        return signature(lambda *arguments, **options: None)
-
-
-@cache
-def _parameters(function: Any) -> tuple[list[str], list[str], dict[str, Any]]:
-    """The names that a position can give, those of them that must be given so, and the defaults."""
-    parameters = _signature(function).parameters.values()
-    ordered = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
-    required = [one.name for one in ordered if one.default is one.empty or one.kind is one.POSITIONAL_ONLY]
-    return [one.name for one in ordered], required, {one.name: one.default for one in parameters}
-
-
-def _by_name(
-    function: Any, arguments: tuple[Any, ...], options: dict[str, Any]
-) -> tuple[list[Any], dict[str, Any]]:
-    """A call's arguments: in order those that NumPy requires or leaves unnamed, and by name the others.
-
-    The standard names the first differently and orders the others differently. Defaults are left out.
-    """
-    ordered, required, defaults = _parameters(function)
-    named = dict(zip(ordered, arguments), **options)
-    return [*[named.pop(name) for name in required if name in named], *arguments[len(ordered) :]], {
-        name: value
-        for name, value in named.items()
-        if not _is_same(value, defaults.get(name, Parameter.empty))
-    }
-
-
-def _is_same(value: Any, default: Any) -> bool:
-    return value is default or (type(value) is str and value == default)
-
-
-@lru_cache(1024)
-def _accepts(function: Callable[..., Any], count: int, *names: str) -> bool:
-    try:
-        _signature(function).bind(*[None] * count, **dict.fromkeys(names))
-    except TypeError:
-        return False
-    return True
 
 
 def _attempt(function: Callable[..., Any], arguments: Any, options: dict[str, Any], lacking: str = "") -> Any:

@@ -18,6 +18,7 @@ import gputensor as gt
 from .._api import writing
 from .._api.arguments import broadcast_shapes
 from .._api.recording import device_of
+from .._api.signatures import accepts, by_name
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
@@ -63,10 +64,19 @@ def require_cast(source: Any, target: Any, casting: Any, op: str) -> None:
 
 
 def with_out(function: Function) -> Function:
-    """`function`, with the keyword `out`."""
+    """`function`, with `out`, and with its arguments also in NumPy's order."""
 
     def call(*arguments: Any, out: Any = None, **options: Any) -> Any:
-        result = function(*arguments, **options)
+        try:
+            result = function(*arguments, **options)
+        except TypeError:
+            if accepts(function, len(arguments), *options):
+                raise
+            # NumPy has `out` among the positions, and other names for the first arguments.
+            required, named = by_name(getattr(np, function.__name__), arguments, options)
+            if not accepts(call, len(required), *named):
+                raise
+            return call(*required, **{"out": out, **named})
         return result if out is None else deliver(result, out, function.__name__)
 
     inner, keyword = signature(function), Parameter("out", Parameter.KEYWORD_ONLY, default=None)
