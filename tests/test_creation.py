@@ -163,6 +163,21 @@ def test_bad_arguments_say_what_is_wrong(call, error, message):
         call()
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments", "error"),
+    [
+        ("zeros", (-1,), ValueError),
+        ("ones_like", ([1], "nope"), TypeError),
+        ("astype", ([1], "nope"), TypeError),
+        ("asarray", ([300], "uint8"), OverflowError),
+        ("full", (2, 300, "uint8"), OverflowError),
+    ],
+)
+def test_an_error_names_the_function_that_was_called(name, arguments, error):
+    with pytest.raises(error, match=f"^{name}: "):
+        getattr(gt, name)(*arguments)
+
+
 def test_result_type_is_the_dtype_that_an_op_gives():
     arrays = [gt.zeros(0, dtype) for dtype in device_dtypes()]
     for x in arrays:

@@ -90,7 +90,7 @@ def test_large_parts_that_share_words_or_sectors_are_joined_in_one_pass(rng, dty
 
 
 @pytest.mark.parametrize(("dtype", "shape"), [("uint8", (130, 160)), ("int64", (2, 3))])
-def test_the_rolls_of_a_periodic_stencil_fuse_into_it(rng, dtype, shape):
+def test_the_rolls_of_a_periodic_stencil_fuse_into_it(webgpu, rng, dtype, shape):
     def stencil(xp, x):
         return xp.roll(x, 1, 0) + xp.roll(x, -16, 1) - xp.roll(x[::-1], 1, 1) + xp.roll(x, 7)
 

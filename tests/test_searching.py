@@ -39,6 +39,13 @@ def test_nonzero_looks_at_the_whole_value(values):
     assert_all_equal(gt.nonzero(gt.asarray(values)), values.nonzero())
 
 
+def test_nonzero_takes_more_axes_than_a_kernel_has_bindings_and_skips_unused_ones(webgpu, rng):
+    mask = rng.random((2, 3, 1, 2, 5, 2, 3, 7)) < 0.3
+    with webgpu.overriding(storage_bindings=8):
+        assert_all_equal(gt.nonzero(gt.asarray(mask)), mask.nonzero())
+    assert_equal(gt.nonzero(gt.asarray(mask[0, 0, 0, 0, 0]))[1] + 0, mask[0, 0, 0, 0, 0].nonzero()[1])
+
+
 def test_nonzero_follows_a_view(rng):
     mask = rng.random((150, 301)) < 0.5
     assert_all_equal(gt.nonzero(gt.asarray(mask).T[::-2]), mask.T[::-2].nonzero())

@@ -10,7 +10,7 @@ import numpy as np
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import HostArray, Scalar
-from .._core.view import Shape, dense
+from .._core.view import dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import foreign, manipulation
@@ -21,7 +21,6 @@ __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_
 
 #: NumPy's memory orders. Where elements lie cannot be seen, so they all give the same array.
 ORDERS = (None, "C", "F", "A", "K")
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 #: The scalars that have no dtype of their own to keep, or none that float32 would lose.
 _INTEGER_SCALARS = (int, np.integer, np.bool_)
 _PLAIN_SCALARS = (*_INTEGER_SCALARS, float, complex, np.float32)
@@ -42,16 +41,20 @@ def asarray(
     dtype('float32')
     """
     as_choice(order, ORDERS, "order", "asarray")
+    return converted(obj, dtype, device, copy, "asarray")
+
+
+def converted(obj: Any, dtype: Any, device: Device | str | None, copy: bool | None, op: str) -> Array:
     if isinstance(obj, Array) and (device is None or resolve_device(device) is obj._device):
-        wanted = obj.dtype if dtype is None else as_device_dtype(dtype, obj._device, "asarray")
+        wanted = obj.dtype if dtype is None else as_device_dtype(dtype, obj._device, op)
         if wanted == obj.dtype and not copy:
             return obj
         if copy is False:
-            raise ValueError(f"asarray: copy=False, but converting {obj.dtype} to {wanted} takes a copy")
+            raise ValueError(f"{op}: copy=False, but converting {obj.dtype} to {wanted} takes a copy")
         return cast(obj, wanted)._as_variable()
     if copy is False:
-        raise ValueError("asarray: copy=False, but putting data on a device takes a copy")
-    return as_array(obj, None if device is None else resolve_device(device), "asarray", dtype)._as_variable()
+        raise ValueError(f"{op}: copy=False, but putting data on a device takes a copy")
+    return as_array(obj, None if device is None else resolve_device(device), op, dtype)._as_variable()
 
 
 def cast(x: Array, dtype: dtypes.DType) -> Array:
@@ -123,6 +126,8 @@ def _host_values(obj: Any, dtype: dtypes.DType | None, op: str) -> HostArray:
         values = np.asarray(obj, dtype)
     except ValueError as error:
         raise ValueError(f"{op}: {error}") from None
+    except OverflowError as error:
+        raise OverflowError(f"{op}: {error}; pass a dtype that holds it") from None
     if values.dtype.kind not in "biufc":
         raise TypeError(
             f"{op}: expected numbers of at most 64 bits, got {type(obj).__name__} of dtype {values.dtype}"
@@ -175,24 +180,31 @@ def full(
     device: Device | str | None = None,
 ) -> Array:
     """An array of one value, or of an array broadcast. It takes no memory until it has to be stored."""
-    as_choice(order, ORDERS, "order", "full")
-    return _full(as_shape(shape, "full"), fill_value, dtype, device)._as_variable()
+    return _full(shape, fill_value, dtype, order, device, "full")
 
 
-def _full(sizes: Shape, fill_value: Any, dtype: Any, device: Device | str | None) -> Array:
-    if dtype is None and type(fill_value) is float and abs(fill_value) <= _FLOAT32_MAX:
-        dtype = dtypes.float32
-    if type(fill_value) in (bool, int, float) and dtype is not None:
-        target = resolve_device(device)
-        return filled(target, sizes, fill_value, as_device_dtype(dtype, target, "full"))
-    if not isinstance(fill_value, Array):
-        fill_value = _host_values(
-            fill_value, None if dtype is None else dtypes.as_dtype(dtype, "full"), "full"
-        )
-        if not fill_value.ndim:
-            target = resolve_device(device)
-            return filled(target, sizes, fill_value, as_device_dtype(fill_value.dtype, target, "full"))
-    return copy_of(manipulation.stretched(asarray(fill_value, dtype, device=device), sizes, "full"))
+def _full(shape: Any, value: Any, dtype: Any, order: Any, device: Device | str | None, op: str) -> Array:
+    as_choice(order, ORDERS, "order", op)
+    sizes = as_shape(shape, op)
+    if type(value) in (bool, int, float) and value in (0, 1):  # These fit any dtype.
+        dtype = type(value) if dtype is None else dtype
+    else:
+        if not isinstance(value, Array):
+            value = _host_values(value, None if dtype is None else dtypes.as_dtype(dtype, op), op)
+        if isinstance(value, Array) or value.ndim:
+            return copy_of(
+                manipulation.stretched(converted(value, dtype, device, None, op), sizes, op)
+            )._as_variable()
+        dtype = value.dtype
+    target = resolve_device(device)
+    return filled(target, sizes, value, as_device_dtype(dtype, target, op))._as_variable()
+
+
+def _full_like(x: Any, value: Any, dtype: Any, order: Any, device: Any, shape: Any, op: str) -> Array:
+    like = x if isinstance(x, Array) else _host_values(x, None, op)
+    device = x._device if device is None and isinstance(x, Array) else device
+    sizes = like.shape if shape is None else shape
+    return _full(sizes, value, like.dtype if dtype is None else dtype, order, device, op)
 
 
 def zeros(
@@ -203,7 +215,7 @@ def zeros(
     device: Device | str | None = None,
 ) -> Array:
     """An array of zeros, float32 by default."""
-    return full(shape, 0.0, dtype, order, device=device)
+    return _full(shape, 0.0, dtype, order, device, "zeros")
 
 
 def ones(
@@ -214,7 +226,7 @@ def ones(
     device: Device | str | None = None,
 ) -> Array:
     """An array of ones, float32 by default."""
-    return full(shape, 1.0, dtype, order, device=device)
+    return _full(shape, 1.0, dtype, order, device, "ones")
 
 
 def empty(
@@ -225,7 +237,7 @@ def empty(
     device: Device | str | None = None,
 ) -> Array:
     """An array to be written, float32 by default."""
-    return zeros(shape, dtype, order, device=device)
+    return _full(shape, 0.0, dtype, order, device, "empty")
 
 
 def full_like(
@@ -239,14 +251,7 @@ def full_like(
     shape: int | Sequence[int] | None = None,
 ) -> Array:
     """An array of one value, with the shape, dtype and device of `x` unless others are given."""
-    like = x if isinstance(x, Array) else _host_values(x, None, "full_like")
-    return full(
-        like.shape if shape is None else shape,
-        fill_value,
-        like.dtype if dtype is None else dtype,
-        order,
-        device=x._device if device is None and isinstance(x, Array) else device,
-    )
+    return _full_like(x, fill_value, dtype, order, device, shape, "full_like")
 
 
 def zeros_like(
@@ -259,7 +264,7 @@ def zeros_like(
     shape: int | Sequence[int] | None = None,
 ) -> Array:
     """Zeros, with the shape, dtype and device of `x` unless others are given."""
-    return full_like(x, 0, dtype, order, device=device, shape=shape)
+    return _full_like(x, 0, dtype, order, device, shape, "zeros_like")
 
 
 def ones_like(
@@ -272,7 +277,7 @@ def ones_like(
     shape: int | Sequence[int] | None = None,
 ) -> Array:
     """Ones, with the shape, dtype and device of `x` unless others are given."""
-    return full_like(x, 1, dtype, order, device=device, shape=shape)
+    return _full_like(x, 1, dtype, order, device, shape, "ones_like")
 
 
 def empty_like(
@@ -285,4 +290,4 @@ def empty_like(
     shape: int | Sequence[int] | None = None,
 ) -> Array:
     """An array to be written, with the shape, dtype and device of `x` unless others are given."""
-    return full_like(x, 0, dtype, order, device=device, shape=shape)
+    return _full_like(x, 0, dtype, order, device, shape, "empty_like")

@@ -12,7 +12,7 @@ from .._core import dtypes
 from .._core.dtypes import DType
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from .creation import as_array, asarray
+from .creation import as_array, converted
 
 __all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
@@ -77,7 +77,7 @@ def astype(x: Array, /, dtype: Any, *, copy: bool = True, device: Device | str |
     """`x` in another dtype. Integers wrap, floats round to nearest, and fractions are cut off."""
     if dtype is None:
         raise TypeError("astype: dtype cannot be None")
-    return asarray(as_array(x, None, "astype"), dtype, device=device, copy=copy or None)
+    return converted(as_array(x, None, "astype"), dtype, device, copy or None, "astype")
 
 
 def can_cast(from_: Any, to: Any, /) -> bool:

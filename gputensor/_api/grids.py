@@ -5,22 +5,25 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from .._array import Array
-from .._core import dtypes
-from .._core.view import Shape
+from .._core.capabilities import MAX_ELEMENTS
+from .._core.view import Shape, View
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import creation, manipulation, mapping
 from .arguments import as_choice, as_device_dtype, as_either, as_int, as_shape
-from .recording import copy_of, device_of, filled, positions
+from .generated import constant, counter
+from .recording import copy_of, device_of
 
 __all__ = ["eye", "meshgrid", "tril", "triu"]
 
 
 def _diagonals(device: Device, shape: Shape, k: Any, op: str) -> tuple[Array, int]:
-    """The number of each element's diagonal, and `k` brought near enough to compare with that."""
+    """Each element's diagonal and the diagonal `k`, both counted from just below the lowest."""
     rows, columns = shape
-    numbers = positions(device, (columns,), dtypes.int32) - positions(device, (rows, 1), dtypes.int32)
-    return numbers, min(max(as_int(k, "k", op), -rows), columns)
+    if rows + columns > MAX_ELEMENTS:
+        raise MemoryError(f"{op}: an array has at most {MAX_ELEMENTS:,} elements, got shape {shape}")
+    numbers = counter(device, rows + columns + 1, View(shape, (-1, 1), rows))
+    return numbers, rows + min(max(as_int(k, "k", op), -rows), columns)
 
 
 def eye(
@@ -51,7 +54,7 @@ def _triangle(x: Array, k: int, is_lower: bool, op: str) -> Array:
         raise ValueError(f"{op}: takes a matrix or a stack of matrices, got shape {x.shape}")
     numbers, k = _diagonals(x._device, x.shape[-2:], k, op)
     return mapping.apply(
-        mapping.WHERE, numbers <= k if is_lower else numbers >= k, x, filled(x._device, (), 0, x.dtype)
+        mapping.WHERE, numbers <= k if is_lower else numbers >= k, x, constant(x._device, 0, x.dtype)
     )
 
 

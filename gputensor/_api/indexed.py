@@ -222,7 +222,7 @@ def _scatter_call(
     has_rivals = False
     for axis, n in enumerate(origin.shape):
         if any(index.strides[axis] for index in indices):
-            has_rivals |= not is_unique and value.strides[axis] != 0
+            has_rivals |= not is_unique and value.strides[axis] != 0 and not origin.strides[axis]
         elif not origin.strides[axis]:
             # All along this axis the place is the same, so only the last value counts.
             origin, value, *indices = (view.narrow(axis, n - 1, 1) for view in (origin, value, *indices))

@@ -8,17 +8,17 @@ from itertools import accumulate
 from math import prod
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._array import Array
 from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
 from .._core.storage import Storage, storage_for_moved
 from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes, reshaped
 from .._engine.selection import resolve_device
 from .._graph.indexed import MAX_JOINED_ROWS, Join, JoinRows
 from .._graph.nodes import Call, call_of
-from . import creation, cumulative, indexed, manipulation, mapping, reductions, searching, writing
+from . import creation, indexed, manipulation, mapping, searching, writing
 from .arguments import as_axis, as_device_dtype, as_ints, as_shape
+from .generated import counter
 from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
 
 __all__ = ["concat", "concatenate", "repeat", "roll", "stack", "tile", "unstack"]
@@ -27,6 +27,9 @@ __all__ = ["concat", "concatenate", "repeat", "roll", "stack", "tile", "unstack"
 _MAX_JOINED_SIZE = 2**16
 #: Memory is written in pieces of this size, and a part of one costs as much as the whole.
 _SECTOR_BYTES = 32
+
+#: For each axis of a result, the sizes and strides by which it runs through an array, outermost first.
+_Steps = tuple[tuple[tuple[int, int], ...], ...]
 
 
 def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, dtype: Any = None) -> Array:
@@ -167,6 +170,10 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
     [3, 0, 1, 2]
     """
     x = creation.as_array(x, None, "roll")
+    if type(shift) is int and type(axis) is int and x.size:
+        number = as_axis(axis, x.ndim, "roll")
+        shift %= x.shape[number]
+        return _rolled(x, number, shift) if shift else copy_of(x)
     if axis is None:
         return manipulation.reshape(roll(manipulation.reshape(x, -1), shift, 0), x.shape)
     shifts, axes = as_ints(shift, "shift", "roll"), as_ints(axis, "axis", "roll")
@@ -191,9 +198,22 @@ def _rolled(x: Array, axis: int, shift: int) -> Array:
         return _joined([with_view(x, end) for end in ends], axis)
     # A choice between two shifted views fuses into its reader, as the terms of a periodic stencil should.
     # Where a view runs off the array it loads garbage, and there the other one is chosen.
-    wraps = positions(x._device, (n,) + (1,) * (x.ndim - 1 - axis), dtypes.uint32) < shift
-    wrapped, moved = (with_view(x, view.narrow(axis, start, n)) for start in (n - shift, -shift))
-    return mapping.apply(mapping.WHERE, wraps, wrapped, moved)
+    places, width, wrapped, moved = _roll_views(view, axis, shift)
+    stays = counter(x._device, n, places)  # As a condition, this is false at just one place.
+    if width > 1:
+        stays = stays >= width
+    return mapping.apply(mapping.WHERE, stays, with_view(x, moved), with_view(x, wrapped))
+
+
+@lru_cache(MEMO_SIZE)
+def _roll_views(view: View, axis: int, shift: int) -> tuple[View, int, View, View]:
+    """Each place's distance from the end that the fewer elements enter, their number, and both views."""
+    n = view.shape[axis]
+    places = dense((n,) + (1,) * (len(view.shape) - 1 - axis))
+    from_end, from_start = view.narrow(axis, n - shift, n), view.narrow(axis, -shift, n)
+    if 2 * shift <= n:
+        return places, shift, from_end, from_start
+    return places.narrow(0, n - 1, n, -1), n - shift, from_start, from_end
 
 
 def tile(x: Array, /, reps: int | Sequence[int]) -> Array:
@@ -203,16 +223,21 @@ def tile(x: Array, /, reps: int | Sequence[int]) -> Array:
     ndim = max(x.ndim, len(counts))
     view = x._view.broadcast_to((1,) * (ndim - x.ndim) + x.shape)
     counts = (1,) * (ndim - len(counts)) + counts
-    axes = [((count, 0), (n, stride)) for count, n, stride in zip(counts, view.shape, view.strides)]
-    return _unrolled(x, axes)
+    return _unrolled(
+        x, tuple([((count, 0), pair) for count, pair in zip(counts, zip(view.shape, view.strides))])
+    )
 
 
-def _unrolled(x: Array, axes: Sequence[Sequence[tuple[int, int]]]) -> Array:
-    """A new array, each axis of which runs through `x` by several sizes and strides, outermost first."""
+def _unrolled(x: Array, axes: _Steps) -> Array:
+    source, result = _unrolled_views(axes, x._view.offset)
+    return with_view(copy_of(with_view(x, source)), result)
+
+
+@lru_cache(MEMO_SIZE)
+def _unrolled_views(axes: _Steps, offset: int) -> tuple[View, View]:
     shape = tuple(prod(n for n, _ in parts) for parts in axes)
     steps = [(n, stride) for parts in axes for n, stride in parts if n != 1] if prod(shape) else [(0, 0)]
-    view = View(tuple(n for n, _ in steps), tuple(stride for _, stride in steps), x._view.offset)
-    return with_view(copy_of(with_view(x, view)), dense(shape))
+    return View(tuple(n for n, _ in steps), tuple(stride for _, stride in steps), offset), dense(shape)
 
 
 def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
@@ -225,6 +250,8 @@ def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
     """
     x = creation.as_array(x, device_of("repeat", x, repeats), "repeat")
     x, axis = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, "repeat"))
+    if type(repeats) is int and 0 <= repeats < MAX_ELEMENTS:
+        return _unrolled(x, _repeating(x._view, axis, repeats, True))
     counts: Any = repeats if isinstance(repeats, Array) else creation.host_indices(repeats, "repeat")
     if counts.dtype.kind not in "biu":
         raise TypeError(f"repeat: repeats takes integers, got {counts.dtype}")
@@ -232,24 +259,27 @@ def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
         raise ValueError(
             f"repeat: takes one count, or one for each of {x.shape[axis]} slices, got shape {counts.shape}"
         )
-    total = _total_of(counts)
+    ends, total = _ends_of(counts)
     if counts.size == 1 or not x.size:
-        axes = [[pair] for pair in zip(x.shape, x._view.strides)]
-        axes[axis] = [*axes[axis], (total, 0)] if counts.size == 1 else [(total, 0)]
-        return _unrolled(x, axes)
-    ends = cumulative.cumulative_sum(creation.as_array(counts, x._device, "repeat"), dtype=dtypes.uint32)
-    sources = searching.searchsorted(ends, positions(x._device, (total,), dtypes.uint32), side="right")
-    return indexed.gather(x, sources, axis)
+        return _unrolled(x, _repeating(x._view, axis, total, counts.size == 1))
+    ends = creation.as_array(ends, x._device, "repeat")
+    return indexed.gather(
+        x, searching.search(ends, positions(x._device, (total,), ends.dtype), "right"), axis
+    )
 
 
-def _total_of(counts: Any) -> int:
-    """One readback gives both the total and whether every count is in range."""
-    is_valid = (counts >= 0) & (counts.astype(dtypes.uint64) < 2**31)
-    if isinstance(counts, Array):
-        added = reductions.sum(counts, dtype=dtypes.int64)
-        total = int(mapping.apply(mapping.WHERE, reductions.all(is_valid), added, -1))
-    else:
-        total = int(np.sum(counts, dtype=dtypes.int64)) if np.all(is_valid) else -1
-    if total < 0:
-        raise ValueError("repeat: every count must be at least 0 and less than 2**31")
-    return total
+def _repeating(view: View, axis: int, count: int, is_for_each: bool) -> _Steps:
+    """Each slice `count` times, or else so many slices in all, which must then be empty."""
+    axes: list[tuple[tuple[int, int], ...]] = [(pair,) for pair in zip(view.shape, view.strides)]
+    axes[axis] = (*axes[axis] * is_for_each, (count, 0))
+    return tuple(axes)
+
+
+def _ends_of(counts: Any) -> tuple[Any, int]:
+    """The running total, and its last element, which also shows whether every count is in range."""
+    # Read as unsigned, a negative count is huge.
+    ends = counts.reshape(-1).astype(dtypes.uint64).clip(None, MAX_ELEMENTS).cumsum()
+    total = int(ends[-1, ...]) if counts.size else 0
+    if total >= MAX_ELEMENTS:
+        raise ValueError("repeat: every count must be at least 0, and their total less than 2**31")
+    return ends, total

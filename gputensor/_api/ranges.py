@@ -15,6 +15,7 @@ from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import creation, elementwise, mapping
 from .arguments import as_device_dtype, as_int
+from .generated import constant, counter
 from .recording import copy_of, device_of, filled, positions
 
 __all__ = ["arange", "linspace"]
@@ -115,13 +116,13 @@ def linspace(
             values = _line(target, steps + 1, first, (last - first) / steps, {steps: last}, dtype)
         else:
             values = line(first / 2, last / 2, dtype) * 2  # The distance overflows.
-        return values[:num]
+        return values if num == steps + 1 else values[:num]
 
     real = line(float(start.real), float(stop.real), mapping.to_real(wanted))
     if is_complex:
         result = elementwise.make_complex(real, line(float(start.imag), float(stop.imag), real.dtype))
     else:
-        result = copy_of(real, wanted)
+        result = real if real.dtype == wanted and num == steps + 1 else copy_of(real, wanted)
     return (result, (stop - start) / steps if num > bool(endpoint) else math.nan) if retstep else result
 
 
@@ -147,6 +148,8 @@ def _whole_line(device: Device, count: int, start: int, step: int, dtype: DType)
     """Exact, in one word if the values fit one. Arithmetic wraps, so only they have to fit."""
     lowest, highest = sorted((start, start + (count - 1) * step))
     exact = dtypes.uint32 if lowest >= 0 and highest < 2**32 else dtypes.int64
+    if (start, step) == (0, 1):
+        return positions(device, (count,), dtype)
     values = positions(device, (count,), exact)
     start, step = np.array([start % 2**64, step % 2**64], dtypes.uint64).astype(exact).tolist()
     values = values if step == 1 else values * step
@@ -171,15 +174,14 @@ def _line(
         nearest = round(min(max(-start / step, 0), count - 1)) if step else 0
         pinned = {nearest: start + nearest * step, **pinned}
         values = _fixed_line(device, count, nearest, start + nearest * step, step, is_integer)
-    values = copy_of(values, dtype)
-    for position, value in {**pinned, 0: start}.items():
-        with np.errstate(all="ignore"):
-            exact = filled(
-                device, (), np.array(np.floor(value) if is_integer else value).astype(dtype), dtype
-            )
-        values = mapping.apply(
-            mapping.WHERE, positions(device, (count,), dtypes.uint32) == position, exact, values
-        )
+    values, numbers = copy_of(values, dtype), counter(device, count)
+    pinned = {**pinned, 0: start}
+    with np.errstate(all="ignore"):
+        exact = np.array(list(pinned.values()))
+        exact = (np.floor(exact) if is_integer else exact).astype(dtype)
+    for position, value in zip(pinned, exact):
+        differs = numbers != position if position else numbers
+        values = mapping.apply(mapping.WHERE, differs, values, constant(device, value, dtype))
     return values
 
 

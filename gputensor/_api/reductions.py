@@ -23,6 +23,7 @@ from .._graph.primitives import Reduce
 from . import creation, elementwise, manipulation, mapping
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array, cast
+from .generated import constant
 from .recording import device_of, filled, storage_of_array
 
 __all__ = ["all", "any", "count_nonzero", "max", "min", "prod", "sum"]
@@ -222,7 +223,7 @@ def masked(x: Array, where: Any, identity: Any, op: str) -> Array:
     """`x`, with `identity` in place of the terms that `where` leaves out."""
     if where is True:
         return x
-    neutral = filled(x._device, (), identity, x.dtype)
+    neutral = constant(x._device, identity, x.dtype)
     return mapping.apply(mapping.WHERE, as_choice_of_terms(where, x, op), x, neutral)
 
 

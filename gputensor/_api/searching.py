@@ -11,17 +11,26 @@ from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import Storage, storage_of
-from .._core.view import MEMO_SIZE, Shape, View, dense, row_major_strides
+from .._core.view import MEMO_SIZE, Shape, View, ceil_div, dense
 from .._graph.nodes import Call, call_of
-from .._graph.ordering import INDEX_STORAGE, ArgReduce, Compact, Search
+from .._graph.ordering import INDEX_STORAGE, MASK_TILE, ArgReduce, Compact, CountByTiles, Search
+from .._graph.primitives import Reduce
 from . import creation, mapping, selection
 from .arguments import as_int
-from .recording import as_dense, copy_of, device_of, filled, record, storage_of_array
+from .recording import (
+    as_dense,
+    device_of,
+    filled,
+    record,
+    record_with_siblings,
+    run,
+    storage_of_array,
+    with_view,
+)
 from .reductions import (
     as_mask,
     as_occupied_axes,
     as_real_array,
-    count_nonzero,
     identity_bytes,
     in_dtype,
     require_countable,
@@ -70,24 +79,36 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     mask = as_mask(x, "nonzero")
     if not mask.ndim:
         raise ValueError("nonzero: needs at least one dimension, got a 0-d array; reshape it to (1,)")
-    flat = flat_nonzero(mask)
-    if mask.ndim == 1:
-        return (flat,)
-    words = copy_of(flat, dtypes.uint32)  # Far quicker to divide than int64.
-    coordinates = []
-    for place in row_major_strides(mask.shape)[:-1]:
-        coordinates.append(words // place)
-        words = words - coordinates[-1] * place
-    return tuple(copy_of(coordinate, dtypes.int64) for coordinate in (*coordinates, words))
+    return tuple(_coordinates(mask, mask.shape))
 
 
 def flat_nonzero(mask: Array) -> Array:
     """The row-major positions of the true elements of a boolean array. Reads back their number."""
+    return _coordinates(mask, (mask.size,))[0]
+
+
+def _coordinates(mask: Array, shape: Shape) -> list[Array]:
+    """Of the true elements, with the mask seen in `shape`."""
     require_countable(mask.size)
-    count = int(count_nonzero(mask)) if mask.size else 0
-    return record(
-        Compact((count,), INDEX_STORAGE, "add", dtypes.uint32, identity_bytes(0, dtypes.uint32)), mask
+    count = 0
+    if mask.size:
+        mask = as_dense(mask)
+        ends = run(_count_call(mask.size, MASK_TILE if mask._device.fuses else mask.size), mask)
+        count = int(ends[-1, ...])
+    if not count:
+        return [filled(mask._device, (0,), 0, dtypes.int64) for _ in shape]
+    return record_with_siblings(
+        Compact((count,), INDEX_STORAGE, len(shape)), with_view(mask, dense(shape)), ends
     )
+
+
+@lru_cache(MEMO_SIZE)
+def _count_call(size: int, tile: int) -> Call:
+    tiles = ceil_div(size, tile)
+    fields = ((tiles,), storage_of(dtypes.uint32), "add", dtypes.uint32, identity_bytes(0, dtypes.uint32))
+    if tiles == 1 and tile == MASK_TILE:
+        return call_of(Reduce(*fields), (dense((1, size)),))
+    return call_of(CountByTiles(*fields, tile), (dense((size,)),))
 
 
 def searchsorted(

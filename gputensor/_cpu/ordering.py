@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import DType, HostArray
-from .._graph.ordering import ArgReduce, Average, Compact, Scan, Search, Sort, Variance
+from .._graph.ordering import ArgReduce, Average, Compact, CountByTiles, Scan, Search, Sort, Variance
 
 
 def _double(dtype: DType) -> DType:
@@ -38,8 +38,14 @@ def run_scan(op: Scan, x: HostArray) -> HostArray:
     return np.asarray(prefixes, op.storage.dtype)
 
 
-def run_compact(op: Compact, mask: HostArray) -> HostArray:
-    return np.flatnonzero(mask).astype(op.storage.dtype, copy=False)
+def run_count_by_tiles(op: CountByTiles, mask: HostArray) -> HostArray:
+    counts = [np.count_nonzero(mask[start : start + op.tile]) for start in range(0, mask.size, op.tile)]
+    return np.cumsum(counts, dtype=op.storage.dtype)
+
+
+def run_compact(op: Compact, mask: HostArray, ends: HostArray) -> HostArray | tuple[HostArray, ...]:
+    coordinates = tuple(np.ascontiguousarray(axis, op.storage.dtype) for axis in mask.nonzero())
+    return coordinates if op.siblings else coordinates[0]
 
 
 def run_sort(op: Sort, x: HostArray) -> HostArray | tuple[HostArray, ...]:
@@ -67,6 +73,7 @@ RUNNERS: dict[type, Any] = {
     ArgReduce: run_arg_reduce,
     Average: run_average,
     Compact: run_compact,
+    CountByTiles: run_count_by_tiles,
     Scan: run_scan,
     Search: run_search,
     Sort: run_sort,

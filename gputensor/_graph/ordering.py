@@ -10,6 +10,8 @@ from .primitives import Primitive, Reduce
 
 #: The form of positions and counts: int64, in one word.
 INDEX_STORAGE = storage_for_range(dtypes.int64, 0, 0)
+#: The elements of a mask that one workgroup compacts.
+MASK_TILE = 2048
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,26 @@ class Scan(Reduce):
 
 
 @dataclass(frozen=True)
-class Compact(Reduce):
-    """The row-major positions of the true elements of a boolean operand, which has just that many."""
+class CountByTiles(Reduce):
+    """How many elements of a flat boolean operand are true, up to the end of each `tile` of them."""
+
+    tile: int
 
     takes_epilogue = False
-    scratch_bindings = 1
+
+
+@dataclass(frozen=True)
+class Compact(Primitive):
+    """`(mask, ends)`: the coordinates of the true elements of a dense mask, for its first axis.
+
+    The siblings are those for the other axes. `ends` is the mask's `CountByTiles`.
+    """
+
+    rank: int
+
+    @property
+    def siblings(self) -> tuple[tuple[Shape, Storage], ...]:
+        return ((self.shape, self.storage),) * (self.rank - 1)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Kernels for the primitives that scan, search and sort."""
 
-from ..._graph.ordering import ArgReduce, Average, Compact, Scan, Search, Sort, Variance
+from ..._graph.ordering import ArgReduce, Average, Compact, CountByTiles, Scan, Search, Sort, Variance
 from ..job import VariantTable
 from ..reduce import REDUCE_VARIANTS
-from .scan import COMPACT_VARIANTS, SCAN_VARIANTS
+from .compact import COMPACT_VARIANTS, COUNT_VARIANTS
+from .scan import SCAN_VARIANTS
 from .search import SEARCH_VARIANTS
 from .sort import SORT_VARIANTS
 
@@ -11,6 +12,7 @@ VARIANTS: VariantTable = {
     ArgReduce: REDUCE_VARIANTS,
     Average: REDUCE_VARIANTS,
     Compact: COMPACT_VARIANTS,
+    CountByTiles: COUNT_VARIANTS,
     Scan: SCAN_VARIANTS,
     Search: SEARCH_VARIANTS,
     Sort: SORT_VARIANTS,

@@ -1,4 +1,4 @@
-"""Kernels for `Scan` and `Compact`.
+"""Kernels for `Scan`.
 
 No workgroup may wait for another, so a long axis takes three steps: fold each part, scan those
 folds, and scan each part from the fold of all before it.
@@ -6,11 +6,11 @@ folds, and scan each part from the fold of all before it.
 
 from math import gcd, prod
 
-from ..._core.view import ceil_div, round_up
-from ..._graph.ordering import Compact, Scan
+from ..._core.view import round_up
+from ..._graph.ordering import Scan
 from ..._graph.primitives import Reduce
 from ..elementwise import SMALL_SIZE, vector_lanes
-from ..fused import add_head, add_tail
+from ..fused import add_tail
 from ..job import Expression, Job, Launch, Op, Operand, Variant
 from ..kernel import THREADS, Kernel
 from ..reduce import MOST_TRIPS, Folding, Layout, add_terms, fold_parts, span_for, team_for, walk_over_terms
@@ -19,7 +19,6 @@ from ..reduce import MOST_TRIPS, Folding, Layout, add_terms, fold_parts, span_fo
 _FEWEST_COLUMNS = 8
 #: Terms that a thread loads together, unless one vector has more.
 _ITEMS = 4
-_COMPACTED_ITEMS = 8
 
 
 def scan(job: Job[Op], op: Scan, head: Expression, tail: Expression) -> list[Launch]:
@@ -87,29 +86,6 @@ def _scan(job: Job[Scan]) -> list[Launch]:
     return scan(job, job.op, job.head, job.tail)
 
 
-def _compact(job: Job[Compact]) -> list[Launch]:
-    head = job.head
-    assert head is not None
-    size, tile = prod(head.shape), THREADS * _COMPACTED_ITEMS
-    lanes = min(_COMPACTED_ITEMS, vector_lanes(head)) if size > SMALL_SIZE else 1
-    head, walk = walk_over_terms(head, 1, False, lanes)
-    kernel = Kernel("ordering/compact", job.caps)
-    add_head(kernel, head, walk)
-    kernel.write("positions", job.result)
-    kernel.set(size=size)
-    launches: list[Launch] = []
-    if size > tile:
-        launches, carries = _carries(job, job.op, head, 1, Layout(False, lanes, 2, THREADS // 4, tile))
-        kernel.read("carries", carries)
-    constants = {"items": _COMPACTED_ITEMS, "chunk": walk.chunk, "has_carries": bool(launches)}
-    return [*launches, kernel.launch(ceil_div(size, tile), **constants)]
-
-
 SCAN_VARIANTS: tuple[Variant[Scan], ...] = (
     Variant("by_parts", "Teams scan parts of the axis, each from the fold of the parts before it.", _scan),
-)
-COMPACT_VARIANTS: tuple[Variant[Compact], ...] = (
-    Variant(
-        "by_tiles", "A workgroup lists the true elements of a tile, after those of earlier tiles.", _compact
-    ),
 )

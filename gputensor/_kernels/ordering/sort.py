@@ -93,10 +93,10 @@ def _merge(
 def _radix(
     job: Job[Sort], source: Operand, values: Operand | None, positions: Operand | None
 ) -> list[Launch]:
-    """From the lowest byte up: count each tile's digits, scan the counts, and move the elements."""
+    """From the lowest byte up: count each tile's digits, scan each digit's counts, and move the elements."""
     op, rows = job.op, _rows(job.op)
     passes, tiles = source.storage.itemsize, ceil_div(op.shape[-1], THREADS * _RADIX_ITEMS)
-    counts, ends = (job.scratch(_WORD, rows, _DIGITS * tiles) for _ in range(2))
+    counts, ends = (job.scratch(_WORD, rows * _DIGITS, tiles) for _ in range(2))
     add_up = Scan(counts.view.shape, _WORD, "add", dtypes.uint32, bytes(WORD_BYTES), axis=1)
     between = _WORD if source.storage.per_word > 1 else source.storage
     value_targets = _alternating(job, values, between, passes)
