@@ -1,5 +1,6 @@
 # make demo   enlarge a photo and write upscale.png; PHOTO=path takes your own
-# make test   run the suite on a WebGPU adapter, under the baseline profile, and on cpu
+# make test   run the suite on a WebGPU adapter, under the baseline profile, and on cpu;
+#             tests marked `once` run only on the adapter
 # make lint   ruff and strict mypy
 # Each installs what it needs into .venv first.
 
@@ -9,6 +10,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest -n $(WORKERS)
 HAS_ADAPTER := $(BIN)/python -c 'import gputensor as gt; raise SystemExit(all(d.name == "cpu" for d in gt.devices()))'
+
+# Compiling all of PyTorch and JAX would triple the install, so Python caches only what it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint adapter
 
@@ -39,7 +43,7 @@ adapter: $(VENV)/test.installed
 
 # One stamp for each extra of pyproject.toml.
 $(VENV)/%.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --editable ".[$*]"
 	@touch $@
 
 $(BIN)/pip:

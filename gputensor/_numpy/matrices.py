@@ -13,7 +13,7 @@ from .._core import dtypes
 from .._core.view import View
 from .._engine.device import Device
 from . import operands
-from .outputs import with_out
+from .outputs import deliver, with_out
 
 __all__ = [
     "convolve", "correlate", "cross", "diag", "diagonal", "dot", "fill_diagonal", "identity", "inner",
@@ -96,14 +96,13 @@ def _contracted(op: str, a: Any, b: Any, axis: int) -> Array:
     return gt.tensordot(x, y, ([-1], [axis]))
 
 
-@with_out
-def dot(a: Any, b: Any) -> Array:
+def dot(a: Any, b: Any, out: Any = None) -> Array:
     """Sum products over the last axis of `a` and the second last, or only, axis of `b`. A scalar multiplies.
 
     >>> gt.dot(gt.asarray([1, 2]), [30, 4]).item()
     38
     """
-    return _contracted("dot", a, b, -2)
+    return deliver(_contracted("dot", a, b, -2), out, "dot")  # type: ignore[no-any-return]
 
 
 def inner(a: Any, b: Any, /) -> Array:
