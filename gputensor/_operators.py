@@ -27,9 +27,10 @@ def _is_ours_to_answer(other: object) -> bool:
 
 def _multiplies(x: Array, other: object) -> bool:
     """An integer scalar repeats a list, as in `[0] * x.max()`."""
-    if isinstance(other, _SEQUENCES):
-        return not (x._is_scalar and x.dtype.kind in "iu")
-    return _is_ours_to_answer(other)
+    if isinstance(other, _NUMBERS):
+        return True
+    is_repeat = isinstance(other, list | tuple) and x._is_scalar and x.dtype.kind in "iu"
+    return not is_repeat and _is_ours_to_answer(other)
 
 
 def _forward(lookup: Callable[[], _Binary]) -> _Binary:
@@ -111,5 +112,5 @@ class Operators:
         return _api.logic.bitwise_invert(self)
 
 
-_SEQUENCES = (list, tuple)
-_OPERAND_TYPES = (Operators, float, int, complex, list, tuple, range)
+_NUMBERS = (Operators, float, int, complex)
+_OPERAND_TYPES = (*_NUMBERS, list, tuple, range)

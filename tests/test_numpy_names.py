@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import assert_equal, counting, listed
+from helpers import assert_equal, counting, device_dtypes, listed
 
 import gputensor as gt
 
@@ -87,6 +87,7 @@ ravel_multi_index((i, i), (4, 5), ("wrap", "clip")); ix_(i, v > 0); may_share_me
 may_share_memory(m[0], m[1]); shares_memory(v[::2], v[1::2]); shares_memory(v[::-2], v[4:])
 shares_memory(v, w)
 
+geomspace(w.min(), w.max(), 3); logspace(i[1], i[0], 3)
 add.reduce(m); maximum.reduce(m, None); logical_or.reduce(m > 1, 1); multiply.accumulate(m, 1)
 maximum.accumulate(holes[1:], 1); minimum.accumulate(i); maximum.accumulate(m > 1)
 subtract.outer(v, w); add(i, i, dtype="float32"); sum(m, 1, keepdims=True, where=m > 0); zeros_like(i)
@@ -224,6 +225,12 @@ def test_files_are_written_and_read_by_value(tmp_path):
     gt.savez(tmp_path / "x.npz", x=x)
     assert_like([gt.load(tmp_path / "x.npy"), gt.loadtxt(tmp_path / "x.txt")], [x.numpy()] * 2)
     assert_equal(gt.load(tmp_path / "x.npz")["x"], x.numpy())
+
+
+@pytest.mark.skipif("float64" not in device_dtypes(), reason="needs a device with float64")
+def test_a_reader_gives_float32_unless_float64_is_named():
+    assert gt.loadtxt(["0.1"]).dtype == gt.fromiter([0.1], float).dtype == gt.float32
+    assert gt.loadtxt(["0.1"], "f8").item() == gt.fromiter([0.1], dtype=np.float64).item() == 0.1
 
 
 def test_the_manual_lists_every_name():

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections import deque
 from inspect import signature
 
 import numpy as np
@@ -31,6 +32,7 @@ def test_numpy_leaves_the_work_on_the_device(expression):
 
 
 ON_HOST = """
+np.concatenate(deque([x, x]), casting='no')
 np.sort_complex(x); np.logaddexp2(x, 1); np.subtract.reduce(x); np.sort(x * 1j)
 np.pad(x, 1, reflect_type='odd', mode='reflect'); np.where(x > 0, 'up', 'down')
 np.zeros_like(x, 'datetime64[s]'); np.histogramdd([x[0], x[1]], 2)[0]
@@ -40,7 +42,10 @@ np.add(np.ma.masked_less(host, 0), x).filled(9); np.quantile(x, 0.5, 0, method='
 
 @pytest.mark.parametrize("expression", listed(ON_HOST))
 def test_what_gputensor_lacks_is_computed_by_numpy(expression):
-    got, want = (eval(expression, {"np": np, "x": x, "host": VALUES}) for x in (gt.asarray(VALUES), VALUES))
+    got, want = (
+        eval(expression, {"np": np, "deque": deque, "x": x, "host": VALUES})
+        for x in (gt.asarray(VALUES), VALUES)
+    )
     assert type(got) is np.ndarray
     assert_equal(got, want)
 

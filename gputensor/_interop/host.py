@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .._array import Array
 
+_CONTAINERS = (list, tuple, deque, type({}.values()))
+
 
 def leaves(value: Any) -> Iterator[Any]:
     """What an argument holds, through any lists and tuples."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, _CONTAINERS):
         for item in value:
             yield from leaves(item)
     else:
@@ -28,8 +31,8 @@ def call(
     copies: dict[int, Any] = {}
 
     def lowered(value: Any) -> Any:
-        if isinstance(value, list | tuple) and any(isinstance(leaf, Array) for leaf in leaves(value)):
-            return (list if isinstance(value, list) else tuple)(map(lowered, value))
+        if isinstance(value, _CONTAINERS) and any(isinstance(leaf, Array) for leaf in leaves(value)):
+            return (tuple if isinstance(value, tuple) else list)(map(lowered, value))
         if not isinstance(value, Array):
             return value
         if id(value) not in copies:

@@ -9,7 +9,9 @@ import numpy as np
 
 import gputensor as gt
 
+from .._api.signatures import by_name
 from .._core import dtypes
+from .operands import read_back
 
 __all__ = [
     "bartlett", "blackman", "frombuffer", "fromfile", "fromiter", "genfromtxt", "geomspace", "hamming",
@@ -21,13 +23,14 @@ def _uploading(make: Callable[..., Any], keeps_double: bool = False) -> Callable
     """A function of NumPy's that makes data from no array, with its result put on the default device."""
 
     def call(*arguments: Any, **options: Any) -> Any:
-        made = make(*arguments, **options)
+        made = make(*map(read_back, arguments), **{name: read_back(value) for name, value in options.items()})
         if type(made) is not np.ndarray or made.dtype.newbyteorder("=") not in dtypes.ALL:
             return made
-        names_dtype = any(isinstance(given, np.dtype) for given in (*arguments, *options.values()))
-        return gt.asarray(
-            made, None if keeps_double or names_dtype else dtypes.SINGLE_OF_DOUBLE.get(made.dtype)
-        )
+        dtype = by_name(make, arguments, options)[1].get("dtype")
+        if make is np.fromiter:
+            dtype = options["dtype"] if "dtype" in options else arguments[1]
+        is_kept = keeps_double or not (dtype is None or dtype is float or dtype is complex)
+        return gt.asarray(made, None if is_kept else dtypes.SINGLE_OF_DOUBLE.get(made.dtype))
 
     call.__name__ = call.__qualname__ = make.__name__
     floats = "" if keeps_double else " Floats are float32 unless a dtype says otherwise."
