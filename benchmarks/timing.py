@@ -42,7 +42,7 @@ def milliseconds(runner: Runner, warm_seconds: float = WARM_SECONDS) -> float:
 
 def quick_milliseconds(runner: Runner, batch_seconds: float, batches: int = 2) -> float:
     """The time of one call that has run before, on a device that is warm: the best of a few short batches."""
-    calls, seconds = 1, _batch_seconds(runner, 1)
+    calls, seconds = 1, min(_batch_seconds(runner, 1) for _ in range(2))  # The first may allocate.
     while seconds < batch_seconds / 2:
         calls = round(calls * batch_seconds / seconds)
         seconds = _batch_seconds(runner, calls)

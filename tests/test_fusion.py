@@ -4,7 +4,14 @@ import time
 
 import numpy as np
 import pytest
-from helpers import assert_equal, assert_same_bits, counting, device_dtypes, whole_numbers
+from helpers import (
+    assert_equal,
+    assert_same_as_numpy,
+    assert_same_bits,
+    counting,
+    device_dtypes,
+    whole_numbers,
+)
 
 import gputensor as gt
 
@@ -174,3 +181,37 @@ def test_a_value_read_twice_at_every_step_is_not_computed_exponentially_often():
             x = x + x
         assert_equal(x, np.uint64([2**60, 3 * 2**60]))
     assert added.dispatches <= 60
+
+
+def test_a_value_close_to_a_stored_one_is_computed_again_rather_than_stored(webgpu):
+    def softmax(x):
+        weights = gt.exp(x - x.max(1, keepdims=True))
+        return weights / weights.sum(1, keepdims=True)
+
+    x = gt.asarray(np.zeros((30, 64), "float32"))
+    with counting() as added:
+        assert_equal(softmax(x), np.full((30, 64), 1 / 64, "float32"))
+    assert added.dispatches == 3
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int64"])
+def test_large_transposed_and_shifted_views_are_read_in_their_order(dtype):
+    values = (np.arange(3 * 80 * 176).reshape(3, 80, 176) % 251 - 7 * (dtype == "int64")).astype(dtype)
+
+    def program(xp):
+        x = xp.asarray(values)
+        target = xp.zeros((3, 179, 85), dtype=dtype)
+        target[:, 2:-1, 5:] = xp.permute_dims(x, (0, 2, 1))
+        flat = xp.reshape(x, -1)
+        counts = xp.asarray(values.ravel().copy())
+        counts[1:-15] += flat[16:]
+        return (
+            xp.permute_dims(x, (0, 2, 1)) + 1,
+            x[:, 1:].T * 2,
+            target,
+            counts,
+            flat[3:] + flat[:-3],
+            x[..., 7:-9] + 1,
+        )
+
+    assert_same_as_numpy(program)

@@ -56,7 +56,7 @@ def test_every_tile_reads_any_view_and_splits_the_depth(number, monkeypatch, web
     if tile.workgroup_bytes(4) > webgpu.caps.workgroup_bytes:
         pytest.skip("this device never takes the tile")
     monkeypatch.setattr(
-        "gputensor._kernels.matmul.choose_tiling", lambda *_: gemm.Tiling(tile, 1 + number % 3)
+        "gputensor._kernels.matmul.choose_tiling", lambda *_: gemm.Tiling(tile, 1 + number % 3, 0)
     )
     views = [lambda x: x[:132, :40], lambda x: x[4:44, 8:140].T, lambda x: x[131::-1, 1:81:2]]
     left, right = views[number % 3], views[number // 3 % 3]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .storage import Storage
+
 #: Kernels index with 32 bits, and divide by multiplying, which needs the top bit free.
 MAX_ELEMENTS = 2**31
 
@@ -19,3 +21,7 @@ class Capabilities:
     workgroup_bytes: int = 16 * 2**10
     #: Names of kernel variants to use wherever they apply, even where another would be faster.
     forced: frozenset[str] = frozenset()
+
+
+def fits(size: int, storage: Storage, caps: Capabilities) -> bool:
+    return size * storage.itemsize <= caps.binding_bytes and size <= MAX_ELEMENTS

@@ -8,6 +8,12 @@ from .._core.dtypes import DType
 from .._core.storage import Storage
 from .._core.view import Shape
 
+_CHEAP_FUNCTIONS = frozenset([
+    "copy", "where", "add", "subtract", "multiply", "negative", "abs", "minimum", "maximum", "real", "imag",
+    "conj", "make_complex", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal",
+    "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_invert", "isnan", "isinf", "isfinite",
+])  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Primitive:
@@ -51,8 +57,8 @@ class Map(Primitive):
 
     @property
     def is_costly(self) -> bool:
-        """Whether storing an element is cheaper than computing it again for each use in a broadcast."""
-        return self.function.startswith("random_")
+        """Whether it takes more than an instruction or two, so that repeating it needs thought."""
+        return self.function not in _CHEAP_FUNCTIONS
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,14 @@ class Walk:
             run //= 2
         return run
 
+    def widest_load(self, operand: int, per_vector: int) -> int:
+        """Like `widest_run`. But a load may be shifted: it then takes one more vector, and drops the ends."""
+        strides = (stride for index in self._indices for stride in index.strides[operand])
+        is_in_order = self._lane_offsets(operand) == list(range(self.chunk))
+        if is_in_order and gcd(per_vector, self.chunk, *strides) == per_vector:
+            return per_vector
+        return self.widest_run(operand, per_vector)
+
     def access(self, operand: int, run: int, kernel: Kernel, name: str) -> Access:
         """Sets the parameters that the access needs on `kernel`, with `name` as their prefix."""
 
@@ -110,11 +118,12 @@ class Walk:
             return [factor if stride == 1 else f"{factor} * {stride}u"]
 
         start = []
+        shift = self._offsets[operand] % run
         if self._offsets[operand]:
-            kernel.set(**{f"{name}_offset": self._offsets[operand]})
+            kernel.set(**{f"{name}_offset": self._offsets[operand] - shift})
             start.append(f"p.{name}_offset")
         for number, (shape, strides, chunk) in enumerate(self._indices):
-            if strides[operand] == tuple(chunk * stride for stride in row_major_strides(shape)):
+            if shape and strides[operand] == tuple(chunk * stride for stride in row_major_strides(shape)):
                 start.append(f"index{number}")
                 continue
             for axis, stride in enumerate(strides[operand]):
@@ -122,6 +131,11 @@ class Walk:
                     self._needs_coordinates.add(number)
                 is_literal = axis == len(shape) - 1 and stride in (1, run, chunk)
                 start += scaled(f"c{number}_{axis}", stride, f"{name}_stride{number}_{axis}", is_literal)
+
+        if shift:
+            shifted = tuple(divmod(lane + shift, run) for lane in range(self.chunk))
+            vectors = tuple(f" + {first}u" for first in range(0, self.chunk + run, run))
+            return Access(" + ".join(start), run, vectors, shifted)
 
         places = self._lane_offsets(operand)
         corners = list(product(*map(range, self._box)))

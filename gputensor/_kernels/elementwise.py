@@ -6,17 +6,23 @@ from .._core.view import ceil_div
 from .._graph.nodes import Leaf
 from .._graph.primitives import Assign, Map
 from .fused import add_strided_tail, add_tail, walk_of, word_lanes
-from .job import Expression, Job, Launch, Variant, size_of
+from .job import Expression, Job, Launch, Operand, Variant, size_of
 from .kernel import THREADS, Kernel
+from .patches import deal
 
 #: Below this, a launch costs more than the work, and one kernel for all shapes saves compiles.
 SMALL_SIZE = 2**14
 
 
+def _loads(expression: Expression) -> list[Operand]:
+    return [operand for _, operand in expression.loads if operand.leaf is Leaf.STORED]
+
+
 def vector_lanes(expression: Expression) -> int:
     """Elements for a thread, such that the widest operand moves 16 bytes at a time."""
-    operands = [operand for _, operand in expression.loads if operand.leaf is Leaf.STORED]
-    operands = [operand for operand in operands if any(operand.view.strides)] + list(expression.stores)
+    operands = [operand for operand in _loads(expression) if any(operand.view.strides)] + list(
+        expression.stores
+    )
     return min((operand.storage.per_vector for operand in operands), default=4)
 
 
@@ -30,9 +36,8 @@ def _map(job: Job[Map], is_wide: bool) -> list[Launch]:
     is_staged, lanes = lanes % walk.chunk != 0, lcm(lanes, walk.chunk)
     kernel = Kernel("elementwise/map", job.caps)
     add_tail(kernel, tail, lanes, walk, is_staged=is_staged)
-    runs = ceil_div(prod(tail.shape), lanes)
-    kernel.set(runs=runs)
-    return [kernel.launch(ceil_div(runs, THREADS), lanes=lanes, is_staged=is_staged)]
+    groups, patch = deal(kernel, _loads(tail) if is_wide and not is_staged else [], tail.stores[0], lanes)
+    return [kernel.launch(groups, lanes=lanes, is_staged=is_staged, patch=patch)]
 
 
 def _assign(job: Job[Assign], is_wide: bool) -> list[Launch]:
@@ -42,9 +47,9 @@ def _assign(job: Job[Assign], is_wide: bool) -> list[Launch]:
     walk = walk_of(tail, lanes)
     kernel = Kernel("elementwise/assign", job.caps)
     add_strided_tail(kernel, tail, walk)
-    chunks, rounds = size // walk.chunk, min(4, lanes // walk.chunk)
-    kernel.set(chunks=chunks)
-    return [kernel.launch(ceil_div(chunks, THREADS * rounds), chunk=walk.chunk, rounds=rounds)]
+    groups, patch = deal(kernel, _loads(tail) if is_wide else [], tail.stores[0], walk.chunk)
+    rounds = min(4, lanes // walk.chunk)
+    return [kernel.launch(ceil_div(groups, rounds), chunk=walk.chunk, rounds=rounds, patch=patch)]
 
 
 _WIDE_NOTE = "A thread moves 16 bytes at a time, which a large array needs to reach the memory's rate."

@@ -87,7 +87,11 @@ def _bind(
     kernel: Kernel, name: str, expression: Expression, walk: Walk, bound: dict[int, str] | None = None
 ) -> Fused:
     buffers = dict(bound or {})
-    runs = [walk.widest_run(i, operand.storage.per_vector) for i, (_, operand) in enumerate(expression.loads)]
+    # A buffer that is also written has the runs of its stores.
+    runs = [
+        (walk.widest_run if operand.slot in buffers else walk.widest_load)(i, operand.storage.per_vector)
+        for i, (_, operand) in enumerate(expression.loads)
+    ]
     loads, scalars = [], []
     for position, (value, operand) in enumerate(expression.loads):
         prefix = f"{name}_{value.name}"

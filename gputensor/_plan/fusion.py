@@ -18,7 +18,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .._core.capabilities import Capabilities
+from .._core.capabilities import Capabilities, fits
 from .._core.view import Shape, View, compose, dense, split_to_compose
 from .._graph.nodes import Call, Leaf
 from .._graph.primitives import Assign, Map, Reduce, Sibling
@@ -27,6 +27,8 @@ from .._graph.tape import Entry
 #: More would compile slowly and run out of registers.
 MAX_FUSED_OPS = 64
 MAX_FUSED_LOADS = 96
+#: Computing this many elements again takes about as long as one more dispatch.
+_MAX_REPEATS = 2**21
 
 
 class Read(NamedTuple):
@@ -157,8 +159,7 @@ class Fuser:
         reads = [read for read in region.loads if read.node == node]
         if len(region.fused) + len(reads) > MAX_FUSED_OPS or self._crosses_a_write(node, region.group):
             return False
-        assert isinstance(call.op, Map)
-        if call.op.is_costly and any(read.view.repeats_elements for read in reads):
+        if self._is_better_stored(node, reads):
             return False
         shape = region.shape
         for read in reads:
@@ -183,6 +184,13 @@ class Fuser:
         for source in added:
             self._regions_loading[source.node][region] = None
         return True
+
+    def _is_better_stored(self, node: int, reads: Collection[Read]) -> bool:
+        """A costly function is not repeated for each use, as `sqrt` would be in `x / sqrt(variances)`."""
+        call = call_at(self._entries, node)
+        assert isinstance(call.op, Map)
+        repeats = sum(read.view.size for read in reads) - call.size
+        return call.op.is_costly and repeats > _MAX_REPEATS and fits(call.size, call.storage, self._caps)
 
     def _is_safe_beside_write(self, read: Read, group: Group, shape: Shape) -> bool:
         """A write may read its target only at the element that the same thread overwrites."""

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from .._core.capabilities import MAX_ELEMENTS, Capabilities
+from .._core.capabilities import Capabilities, fits
 from .._core.storage import Storage
 from .._graph.nodes import Leaf
-from .._graph.primitives import Assign, Map, Sibling
+from .._graph.primitives import Assign, Map, Primitive, Sibling
 from .._graph.tape import Entry, Structure, entries_of
-from .._kernels.job import Launch, choose
+from .._kernels.job import Job, Launch, Variant, choose
 from .._kernels.registry import VARIANTS
-from .fusion import Fuser, Group, is_call_of
+from .fusion import Fuser, Group, call_at, is_call_of
 from .lowering import job_of
 
 #: An elementwise result stays pending, and is recomputed by each reader, if it has at least this
@@ -22,6 +24,7 @@ _LAZY_GROWTH = 8
 _LAZY_OPS = 16
 #: Every flush walks what is still pending, so only the largest few stay so.
 _MOST_HELD_LAZY = 16
+_THIN_OPS = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Step:
     """One job. Slots below the plan's `node_count` are the tape's nodes; the others are scratch."""
 
     description: str
+    job: Job[Primitive]
+    variant: Variant[Any]
     launches: tuple[Launch, ...]
     #: Slots to give a buffer, and its size in bytes.
     allocates: tuple[tuple[int, int], ...]
@@ -50,10 +55,6 @@ class Plan:
         return "\n".join(f"{number}. {step.description}" for number, step in enumerate(self.steps, 1))
 
 
-def fits(size: int, storage: Storage, caps: Capabilities) -> bool:
-    return size * storage.itemsize <= caps.binding_bytes and size <= MAX_ELEMENTS
-
-
 def require_fit(size: int, storage: Storage, caps: Capabilities) -> int:
     """The bytes of such an array, if one buffer can hold it."""
     if not fits(size, storage, caps):
@@ -72,7 +73,7 @@ def make_plan(structure: Structure, targets: Collection[int], stores_held: bool,
     lazy -= set(sorted(held & lazy, key=lambda node: -entries[node].size)[_MOST_HELD_LAZY:])
     wanted = set(targets)
     if stores_held:
-        beneath_lazy = _pending_ancestry(entries, held & lazy, through=lazy)
+        beneath_lazy = _pending_ancestry(entries, (held & lazy) - wanted, through=lazy)
         wanted |= {
             node
             for node in (held | beneath_lazy) - lazy
@@ -80,7 +81,7 @@ def make_plan(structure: Structure, targets: Collection[int], stores_held: bool,
         }
     # Only the primitive that makes a sibling can store it, so that is now or never.
     wanted |= _needed_siblings(entries, _pending_ancestry(entries, wanted, through=range(len(entries))))
-    groups = Fuser(entries, wanted, lazy, caps).groups()
+    groups = Fuser(entries, wanted, lazy | _thin_nodes(entries), caps).groups()
 
     stored = {node for group in groups for node in (*group.stored, *group.siblings.values())}
     survivors = _pending_ancestry(entries, held | set(targets), through=set(range(len(entries))) - stored)
@@ -115,6 +116,27 @@ def _lazy_nodes(entries: Sequence[Entry], caps: Capabilities) -> set[int]:
         footprints.append(footprint)
         costs.append(cost)
     return lazy
+
+
+def _thin_nodes(entries: Sequence[Entry]) -> set[int]:
+    """Those a few ops away from one array that is stored anyway, and is no more to read than they are.
+
+    In a softmax, both readers of `exp(x - peaks)` had better compute it from `x`.
+    """
+    readers = Counter(source for entry in entries for source in set(entry.inputs))
+    depths: dict[int, int] = {}
+    for node, entry in enumerate(entries):
+        if not is_call_of(entry, Map):
+            continue
+        reads = set(zip(entry.inputs, call_at(entries, node).views))
+        large = [(source, view) for source, view in reads if _LAZY_GROWTH * entries[source].size > entry.size]
+        if len(large) == 1 and large[0][1].is_contiguous:
+            source, below = large[0][0], entries[large[0][0]]
+            is_kept = below.source is Leaf.STORED or below.is_held or readers[source] > 1
+            depth = depths.get(source, 0 if is_kept else _THIN_OPS) + 1
+            if depth <= _THIN_OPS and below.storage.itemsize <= entry.storage.itemsize:
+                depths[node] = depth
+    return set(depths)
 
 
 def _pending_ancestry(entries: Sequence[Entry], nodes: set[int], through: Collection[int]) -> set[int]:
@@ -167,6 +189,8 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
     fused = f" with {', '.join(functions)}" if functions else ""
     step = Step(
         description=f"{type(job.op).__name__} {job.op.shape}{fused}, as {variant.name}: {variant.note}",
+        job=job,
+        variant=variant,
         launches=launches,
         allocates=tuple(allocates),
         overwrites=overwrites,

@@ -14,6 +14,7 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._core import dtypes
 from ..._core.capabilities import Capabilities
@@ -36,7 +37,9 @@ _MAX_TILE_POINTS = 64
 #: Scratch memory, as a multiple of the input and the output.
 _MAX_SCRATCH = 4
 #: The direct product is the more accurate, so it is kept unless this is clearly faster.
-_WORTH_IT = 0.92
+_WORTH_IT = 0.88
+#: Four points give exact results for whole numbers, and a third of the error of five.
+_FIFTH_POINT_COST = 1.05
 
 
 class Span(NamedTuple):
@@ -109,7 +112,12 @@ def tiles_of(op: Convolve, caps: Capabilities) -> Tiles | None:
         for tiles in (_tiles_with(op, points) for points in range(4, MAX_POINTS + 1))
         if tiles.points <= _MAX_TILE_POINTS and 2 * max(_buffer_bytes(op, tiles)) <= caps.binding_bytes
     ]
-    return min(fitting, key=lambda tiles: (not _is_lean(op, tiles), _cost(op, tiles, caps)), default=None)
+
+    def rank(tiles: Tiles) -> tuple[bool, float]:
+        has_five = any(span.points > 4 for span in tiles.spans)
+        return not _is_lean(op, tiles), _cost(op, tiles, caps) * (_FIFTH_POINT_COST if has_five else 1)
+
+    return min(fitting, key=rank, default=None)
 
 
 def _is_lean(op: Convolve, tiles: Tiles) -> bool:
@@ -170,6 +178,14 @@ def _combinations(matrices: list[Matrix]) -> tuple[Combination, ...]:
     return tuple(lines)
 
 
+def _blocks(op: Convolve, tiles: Tiles) -> tuple[Shape, ...]:
+    """The numbers of the pixels in each block of a tile that is two wide, or one if a phase has one tap."""
+    shape = [span.points for span in tiles.spans]
+    sides = [max(1, min(2, axis.kernel // span.phases)) for axis, span in zip(op.axes, tiles.spans)]
+    windows = sliding_window_view(np.arange(tiles.points).reshape(shape), sides)
+    return tuple(map(tuple, windows.reshape(-1, prod(sides)).tolist()))
+
+
 def _start_kernel(job: Job[Convolve], template: str, tiles: Tiles) -> Kernel:
     """With what `conv/winograd_tiles` needs."""
     op = job.op
@@ -193,6 +209,7 @@ def _transform_inputs(job: Job[Convolve], tiles: Tiles, points: Operand) -> Laun
         spans=tiles.spans,
         width=width,
         places=_places(tuple(span.points for span in tiles.spans)),
+        blocks=_blocks(op, tiles),
         combinations=_combinations([transforms(span.cells, span.taps).inputs for span in tiles.spans]),
     )
 

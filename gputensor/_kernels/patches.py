@@ -1,0 +1,53 @@
+"""Dealing a grid of work to threads in patches, for an operand that runs down its columns.
+
+Threads in a row would each take one element from a different line of that operand. In a patch, they
+use whole lines of both it and the output, and the cache does the transposing.
+"""
+
+from collections.abc import Sequence
+from math import prod
+from typing import NamedTuple
+
+from .._core.view import ceil_div, merge_axes
+from .job import Operand
+from .kernel import THREADS, Kernel
+
+_ROWS = 32
+#: Memory is read and written in sectors of this size.
+_SECTOR_BYTES = 32
+
+
+class Patch(NamedTuple):
+    """A workgroup's items. Neighbouring threads go `across` a row, then down, then on along the rows."""
+
+    rows: int
+    columns: int
+    across: int
+
+
+def deal(
+    kernel: Kernel, loads: Sequence[Operand], store: Operand, item_size: int
+) -> tuple[int, Patch | None]:
+    """Set what `elementwise/items` needs for items of so many elements. Returns the workgroups too."""
+    items = ceil_div(store.view.size, item_size)
+    kernel.set(items=items)
+    row, height = _transposed_row(loads, store)
+    if row % item_size or row < THREADS // _ROWS * item_size:
+        return ceil_div(items, THREADS), None
+    rows = min(_ROWS, 1 << height.bit_length() - 1)
+    across = max(1, min(THREADS // rows, 2 * _SECTOR_BYTES // (item_size * store.storage.itemsize)))
+    patch, width = Patch(rows, THREADS // rows, 1 << across.bit_length() - 1), row // item_size
+    kernel.set(width=width, height=items // width)
+    kernel.set_divisors(patches=ceil_div(width, patch.columns))
+    return ceil_div(width, patch.columns) * ceil_div(items // width, rows), patch
+
+
+def _transposed_row(loads: Sequence[Operand], store: Operand) -> tuple[int, int]:
+    """The elements after the axis along which a load lies, and that axis's length; or zeros."""
+    shape, strides = merge_axes(store.view.shape, [load.view.strides for load in (store, *loads)])
+    for load, steps in zip(loads, strides[1:]):
+        if shape and abs(steps[-1]) * load.storage.itemsize >= _SECTOR_BYTES:
+            axis = min(range(len(shape)), key=lambda axis: abs(steps[axis]) or 2**32)
+            if axis < len(shape) - 1 and shape[axis] >= 8:
+                return prod(shape[axis + 1 :]), shape[axis]
+    return 0, 0
