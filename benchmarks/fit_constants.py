@@ -29,6 +29,8 @@ def log_series(z):
 #: Each function of the argument, its interval, and the most that an error in it counts in the result.
 POLYNOMIALS = {
     "expm1": (lambda r: (mp.expm1(r) - r) / r**2, (-0.3467, 0.3468), 0.42),
+    # logaddexp needs 6 more digits of this exponential.
+    "exp_past_square": (lambda r: (mp.expm1(r) - r - r**2 / 2) / r**3, (-0.3467, 0.3468), 2.7),
     "log": (log_series, (0, 0.0295), 0.015),
     "sin": (after_first_term(mp.sin), (0, 0.62), 0.69),
     "cos": (lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, (0, 0.62), 0.88),
