@@ -230,6 +230,21 @@ def test_the_last_write_wins_when_the_election_takes_several_rounds(webgpu, rng)
         assert_equal(x, want)
 
 
+def test_a_large_scatter_holds_an_election_only_if_it_has_rivals(webgpu, rng, monkeypatch):
+    monkeypatch.setattr("gputensor._kernels.indexed.scatter._CACHED_WORDS", 0)
+    distinct, values = rng.permutation(3001)[:2000], np.arange(2000, dtype="float32")
+    with webgpu.overriding():
+        for places in (distinct, np.append(distinct[:-1], distinct[0]), distinct % 7):
+            x, want = gt.zeros(3001), np.zeros(3001, "float32")
+            x[gt.asarray(places)] = values
+            want[places] = values
+            assert_equal(x, want)
+        x[gt.asarray(np.append(distinct[:-1] % 7, 3001))] = -values
+        with pytest.raises(IndexError, match="3001"):
+            x.numpy()
+        assert_equal(x, want)
+
+
 def test_the_last_write_wins_whatever_the_strides_of_the_indices():
     x, values = gt.zeros(4, "int32"), gt.asarray(np.int32([[1, 2], [3, 4]]))
     x[gt.asarray([[0, 1], [1, 2]]).T] = values.T

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import assert_equal, counting, device_dtypes, random_bits, whole_numbers
+from helpers import assert_equal, counting, device_dtypes, forced, random_bits, whole_numbers
 
 import gputensor as gt
 from gputensor._kernels import kernel
+from gputensor._kernels.ordering import search, tally
 
 
 @pytest.fixture
@@ -68,10 +69,19 @@ def test_searchsorted_agrees_with_numpy_on_any_bits(rng, dtype):
         )
 
 
-@pytest.mark.parametrize("length", [0, 1, 2, 7, 8, 100_001])
-def test_searchsorted_takes_tables_of_any_length(rng, length):
+@pytest.mark.parametrize("length", [0, 1, 2, 7, 8, 255, 256, 100_001])
+@pytest.mark.parametrize("variant", ["binary", "tree"])
+def test_searchsorted_takes_tables_of_any_length(rng, length, variant):
     table, values = np.sort(rng.normal(size=length).astype("f4")), rng.normal(size=(151, 133)).astype("f4")
-    assert_equal(gt.searchsorted(gt.asarray(table), gt.asarray(values).T), table.searchsorted(values.T))
+    with forced(variant):
+        assert_equal(gt.searchsorted(gt.asarray(table), gt.asarray(values).T), table.searchsorted(values.T))
+
+
+def test_a_workgroup_searches_its_whole_tree_in_several_rounds(webgpu, rng, monkeypatch):
+    monkeypatch.setattr(search, "_GROUPS", 2)
+    table, values = np.sort(rng.integers(-5000, 5000, 9001)), rng.integers(-6000, 6000, 40_001)
+    with webgpu.overriding():
+        assert_equal(gt.searchsorted(gt.asarray(table), values, "right"), table.searchsorted(values, "right"))
 
 
 def test_searchsorted_follows_a_sorter_and_checks_it(rng):
@@ -156,6 +166,27 @@ def test_each_unique_function_gives_its_fields_after_one_readback(rng, shape):
         assert counts.readbacks == (1 if values.size > 1 else 0)
         assert_all_equal(got, [np.asarray(getattr(want, field)) for field in got._fields])
     assert_equal(gt.unique_values(x), want.values)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "distinct"), [("uint8", 3), ("int64", 2**14), ("int64", 2**14 + 1), ("float32", 9000)]
+)
+def test_unique_all_counts_few_values_and_sorts_many(rng, dtype, distinct):
+    pool = (rng.permutation(distinct) << (30 if dtype == "int64" else 0)).astype(dtype)
+    values = rng.permutation(np.concatenate([pool, rng.choice(pool, 50_001), -pool[pool == 0]]))
+    assert_all_equal(gt.unique_all(gt.asarray(values)), np.unique_all(values))
+
+
+def test_a_workgroup_counts_more_values_than_it_has_seats(webgpu, rng, monkeypatch):
+    monkeypatch.setattr(tally, "_GROUPS", 1)
+    values = np.concatenate([np.full(2**15, 7), rng.integers(0, 9000, 40_000)]).astype("float32")
+    with webgpu.overriding():
+        assert_all_equal(gt.unique_counts(gt.asarray(values)), np.unique_counts(values))
+
+
+def test_every_nan_of_a_large_array_is_distinct(rng):
+    values = with_repeats(rng, 3000, "float32")
+    assert_equal(gt.unique_values(gt.asarray(values)), np.unique(values, equal_nan=False))
 
 
 def test_nonzero_reads_back_only_once(rng):

@@ -1,4 +1,7 @@
-"""Set functions, built on sorting. Unique values come out ascending, and every NaN is its own value."""
+"""Set functions. Unique values come out ascending, and every NaN is its own value.
+
+They are found by sorting, unless a hash table shows that there are only a few.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +9,21 @@ from typing import Any, NamedTuple
 
 from .._array import Array
 from .._core import dtypes
+from .._core.storage import storage_of
+from .._core.view import dense
+from .._graph.ordering import TALLY_CAPACITY, Tally
 from . import elementwise, indexed, joining, logic
 from .creation import as_array
 from .cumulative import cumulative_sum, diff
 from .manipulation import reshape
-from .recording import copy_of, filled
+from .recording import as_dense, copy_of, filled, record_with_siblings, with_view
 from .searching import as_comparable, flat_nonzero, in_common_dtype, search
 from .sorting import argsort, sort, sorted_along
 
 __all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+#: So few elements are sorted in one dispatch.
+_MOST_SORTED = 2048
 
 
 class UniqueAllResult(NamedTuple):
@@ -40,13 +49,19 @@ def unique_values(x: Array, /) -> Array:
     >>> gt.unique_values(gt.asarray([[3, 1], [3, 2]])).tolist()
     [1, 2, 3]
     """
-    ascending = _ascending(as_array(x, None, "unique_values"))
+    x = as_array(x, None, "unique_values")
+    if few := _few_values(x):
+        return few.values
+    ascending = _ascending(x)
     return indexed.gather(ascending, _run_starts(_changes(ascending), ascending.size))
 
 
 def unique_counts(x: Array, /) -> UniqueCountsResult:
     """The distinct elements, and how often each occurs."""
-    ascending = _ascending(as_array(x, None, "unique_counts"))
+    x = as_array(x, None, "unique_counts")
+    if few := _few_values(x):
+        return UniqueCountsResult(few.values, indexed.gather(few.counts, few.order))
+    ascending = _ascending(x)
     starts = _run_starts(_changes(ascending), ascending.size)
     return UniqueCountsResult(indexed.gather(ascending, starts), _run_lengths(starts, ascending.size))
 
@@ -54,6 +69,8 @@ def unique_counts(x: Array, /) -> UniqueCountsResult:
 def unique_inverse(x: Array, /) -> UniqueInverseResult:
     """The distinct elements, and for each element of `x` its position among them."""
     x = as_array(x, None, "unique_inverse")
+    if few := _few_values(x):
+        return UniqueInverseResult(few.values, search(few.values, x, "left"))
     ascending, order = _ascending_and_order(x)
     changes = _changes(ascending)
     values = indexed.gather(ascending, _run_starts(changes, x.size))
@@ -63,6 +80,9 @@ def unique_inverse(x: Array, /) -> UniqueInverseResult:
 def unique_all(x: Array, /) -> UniqueAllResult:
     """The distinct elements, where each first is in the flattened `x`, the inverse and the counts."""
     x = as_array(x, None, "unique_all")
+    if few := _few_values(x):
+        firsts, counts = (indexed.gather(unordered, few.order) for unordered in (few.firsts, few.counts))
+        return UniqueAllResult(few.values, firsts, search(few.values, x, "left"), counts)
     ascending, order = _ascending_and_order(x)
     changes = _changes(ascending)
     starts = _run_starts(changes, x.size)
@@ -101,6 +121,27 @@ def _is_among(values: Array, members: Array) -> Array:
         numbers = _run_numbers(_changes(ascending), order)
         values, members = reshape(numbers[: values.size], values.shape), numbers[values.size :]
     return search(sort(members, None), values, "match")
+
+
+class _Few(NamedTuple):
+    values: Array
+    #: Where each value is in `firsts` and `counts`.
+    order: Array
+    firsts: Array
+    counts: Array
+
+
+def _few_values(x: Array) -> _Few | None:
+    """None if the array has to be sorted after all."""
+    if not x._device.fuses or x.dtype.kind == "c" or x.size <= _MOST_SORTED:
+        return None
+    flat = with_view(as_dense(x), dense((x.size,)))
+    number, firsts, counts = record_with_siblings(Tally((), storage_of(dtypes.uint32)), flat)
+    found = int(number)
+    if found > TALLY_CAPACITY:
+        return None
+    values, order = sorted_along(indexed.gather(flat, firsts[:found]), 0, False, "both", "unique")
+    return _Few(values, order, firsts, counts)
 
 
 def _ascending(x: Array) -> Array:

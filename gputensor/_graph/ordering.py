@@ -12,6 +12,8 @@ from .primitives import Primitive, Reduce
 INDEX_STORAGE = storage_for_range(dtypes.int64, 0, 0)
 #: The elements of a mask that one workgroup compacts.
 MASK_TILE = 2048
+#: The most distinct values that a `Tally` finds.
+TALLY_CAPACITY = 2**14
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,19 @@ class Sort(Primitive):
     @property
     def siblings(self) -> tuple[tuple[Shape, Storage], ...]:
         return ((self.shape, INDEX_STORAGE),) if self.gives == "both" else ()
+
+
+@dataclass(frozen=True)
+class Tally(Primitive):
+    """The number of distinct elements of a flat, dense, real operand. Only a device that `fuses` has it.
+
+    The siblings start with the first position and the count of each, in any order. If there is a NaN or
+    there are too many, the number is just some number above `TALLY_CAPACITY`.
+    """
+
+    @property
+    def siblings(self) -> tuple[tuple[Shape, Storage], ...]:
+        return (((TALLY_CAPACITY,), INDEX_STORAGE),) * 2
 
 
 @dataclass(frozen=True)

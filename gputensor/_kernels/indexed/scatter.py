@@ -4,22 +4,25 @@ A *candidate* is one combination of indices, with all the values that go where i
 numbers that place. Candidates with one key are rivals, and an election finds the last of them.
 Its table grows with the number of candidates, not with the target: where keys are many, it is a
 hash table. If that would not fit a buffer, batches of candidates are written one after another.
+A table too large for the cache is slow, so then the candidates are first screened for any rivals at all.
 """
 
 from math import prod
 from typing import NamedTuple
 
 from ..._core import dtypes
-from ..._core.storage import VECTOR_BYTES, WORD_BYTES, storage_of
+from ..._core.storage import WORD_BYTES, storage_of
 from ..._core.view import Shape, View, ceil_div, dense
-from ..._graph.indexed import Scatter
+from ..._graph.indexed import MAX_INDEX_ARRAYS, Scatter
 from ..elementwise import SMALL_SIZE
 from ..job import Job, Launch, Operand, Variant
 from ..kernel import THREADS, Kernel
+from .clear import clear
 from .places import add_places, over_region, row_run
 
 #: A hash table is at most half full, and a seat in it is a key and a winner.
 _WORDS_PER_CANDIDATE = 4
+_CACHED_WORDS = 2**21
 
 
 class _Election(NamedTuple):
@@ -27,6 +30,8 @@ class _Election(NamedTuple):
     is_hashed: bool
     #: The candidates that stand.
     batch: range
+    #: If there was a screening, its first word says whether the election is needed.
+    marks: Operand | None
 
 
 def _indices(job: Job[Scatter]) -> tuple[Operand, ...]:
@@ -52,18 +57,24 @@ def _scatter(job: Job[Scatter], is_wide: bool) -> list[Launch]:
     is_hashed = words < keys
     batch_size = words // _WORDS_PER_CANDIDATE if is_hashed else len(candidates)
     table = job.scratch(storage_of(dtypes.uint32), words)
-    launches = []
+    launches, marks = [], None
+    could_skip = len(candidates) <= keys <= 32 * words and len(_indices(job)) < MAX_INDEX_ARRAYS
+    if words > _CACHED_WORDS and could_skip:
+        marks = job.scratch(table.storage, 1 + ceil_div(keys, 32))
+        launches += [clear(marks, job.caps), _screen(job, marks)]
     for first in candidates[::batch_size]:
-        election = _Election(table, is_hashed, candidates[first : first + batch_size])
-        launches += [_clear(job, table), _elect(job, election), _write(job, election, is_wide)]
+        election = _Election(table, is_hashed, candidates[first : first + batch_size], marks)
+        launches += [clear(table, job.caps, marks), _elect(job, election), _write(job, election, is_wide)]
     return launches
 
 
-def _clear(job: Job[Scatter], table: Operand) -> Launch:
-    kernel = Kernel("indexed/clear", job.caps)
-    kernel.write("table", table, VECTOR_BYTES // WORD_BYTES)
-    kernel.set(words=table.view.size)
-    return kernel.launch(ceil_div(table.view.size * WORD_BYTES, THREADS * VECTOR_BYTES))
+def _screen(job: Job[Scatter], marks: Operand) -> Launch:
+    kernel = Kernel("indexed/screen", job.caps)
+    kernel.write("marks", marks, form="atomic")
+    shape, target = _candidates(job), job.operands[0].view
+    places = add_places(kernel, shape, target, _indices(job), job.op.is_checked, key=_first_keys(job))
+    kernel.set(candidates=prod(shape))
+    return kernel.launch(ceil_div(prod(shape), THREADS), places=places)
 
 
 def _add_election(kernel: Kernel, job: Job[Scatter], election: _Election | None) -> dict[str, View]:
@@ -71,8 +82,18 @@ def _add_election(kernel: Kernel, job: Job[Scatter], election: _Election | None)
     if election is None:
         return {}
     kernel.write("table", election.table, form="atomic")
+    if election.marks:
+        kernel.read("marks", election.marks)
     kernel.set(first=election.batch.start, count=len(election.batch), seats=election.table.view.size // 2)
     return {"key": _first_keys(job), "candidate": dense(_candidates(job))}
+
+
+def _constants(election: _Election | None) -> dict[str, bool]:
+    return {
+        "has_election": election is not None,
+        "is_hashed": election is not None and election.is_hashed,
+        "is_screened": election is not None and election.marks is not None,
+    }
 
 
 def _elect(job: Job[Scatter], election: _Election | None) -> Launch:
@@ -81,12 +102,7 @@ def _elect(job: Job[Scatter], election: _Election | None) -> Launch:
     shape, fields = _candidates(job), _add_election(kernel, job, election)
     places = add_places(kernel, shape, job.operands[0].view, _indices(job), job.op.is_checked, **fields)
     kernel.set(candidates=prod(shape))
-    return kernel.launch(
-        ceil_div(prod(shape), THREADS),
-        places=places,
-        has_election=election is not None,
-        is_hashed=election is not None and election.is_hashed,
-    )
+    return kernel.launch(ceil_div(prod(shape), THREADS), places=places, **_constants(election))
 
 
 def _write(job: Job[Scatter], election: _Election | None, is_wide: bool) -> Launch:
@@ -114,8 +130,7 @@ def _write(job: Job[Scatter], election: _Election | None, is_wide: bool) -> Laun
         run=run,
         is_value_aligned=is_value_aligned,
         is_guarded=op.is_guarded,
-        has_election=election is not None,
-        is_hashed=election is not None and election.is_hashed,
+        **_constants(election),
     )
 
 
