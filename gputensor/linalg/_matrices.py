@@ -1,0 +1,72 @@
+"""Checking and converting the operands of `linalg`, and small steps that several functions take."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.linalg import LinAlgError
+
+import gputensor as gt
+
+from .._api import mapping
+from .._api.reductions import in_dtype
+from .._array import Array
+from .._core.dtypes import DType, accumulator
+from .._core.view import Shape
+
+_BINADE = mapping.Function("binade", "fc", result=mapping.to_real)
+
+
+def as_arrays(op: str, *values: Any) -> list[Array]:
+    from .._numpy.operands import several  # Its package needs the whole namespace, which comes later.
+
+    return several(op, *values)
+
+
+def in_one_float(op: str, *values: Any) -> list[Array]:
+    from .._numpy.operands import promoted
+
+    return promoted(op, *values, at_least=float)
+
+
+def widened(x: Array) -> Array:
+    return in_dtype(x, accumulator(x.dtype))
+
+
+def floats(x: Any, op: str) -> tuple[Array, DType]:
+    """`x` in the dtype to compute in, and the dtype of the results. Only float16 makes them differ."""
+    if not isinstance(x, Array) or x.dtype.kind not in "fc":
+        x = in_one_float(op, x)[0]
+    return widened(x), x.dtype
+
+
+def matrices(x: Any, op: str, *, square: bool = False) -> tuple[Array, DType]:
+    array, dtype = floats(x, op)
+    return require_matrices(array, op, square=square), dtype
+
+
+def require_matrices(x: Array, op: str, *, square: bool = False) -> Array:
+    if x.ndim < 2 or (square and x.shape[-1] != x.shape[-2]):
+        kind = "a square matrix" if square else "a matrix"
+        raise LinAlgError(f"{op}: takes {kind} or a stack of them, got shape {x.shape}")
+    return x
+
+
+def as_real(x: Array, dtype: DType) -> Array:
+    """A real result for operands of `dtype`."""
+    return in_dtype(x, mapping.to_real(dtype))
+
+
+def adjoint(x: Array) -> Array:
+    return gt.conj(x).mT if x.dtype.kind == "c" else x.mT
+
+
+def identities(like: Array, rows: int, columns: int) -> Array:
+    """For each matrix of `like`, one with ones on its diagonal."""
+    eye = gt.eye(rows, columns, dtype=like.dtype, device=like.device)
+    return gt.broadcast_to(eye, (*like.shape[:-2], rows, columns)).copy()
+
+
+def power_of_two_near(x: Array, axes: Shape) -> Array:
+    """The scale that brings the largest element along `axes` near 1, and rounds nothing. Only for kernels."""
+    return gt.max(mapping.apply(_BINADE, x), axes, keepdims=True)
