@@ -68,6 +68,21 @@ def test_the_radix_sort_moves_packed_and_wide_elements(rng, dtype, descending):
     assert_sorted(with_ties(rng, (2, 9001), dtype), descending=descending)
 
 
+@pytest.mark.parametrize(("dtype", "descending"), [("int64", False), ("int32", True)])
+def test_the_radix_sort_takes_as_many_passes_as_the_range_of_integers_needs(
+    webgpu, rng, monkeypatch, dtype, descending
+):
+    monkeypatch.setattr("gputensor._kernels.ordering.sort._FEWEST_FOR_RANGE", 0)
+    limits = np.iinfo(dtype)
+    with forced("radix"):
+        for bits in range(16, limits.bits + 1, 16):
+            for span in (2**bits - 1, 2 ** (bits - 16)):
+                low = max(limits.min, -span // 2 - 5)
+                values = rng.integers(low, low + span, 500, dtype, endpoint=True)
+                values[7], values[9] = low + span, low
+                (assert_argsorted if descending else assert_sorted)(values, descending=descending)
+
+
 def test_a_long_run_of_one_value_stays_in_order():
     assert_equal(gt.argsort(gt.ones(20_000)), np.arange(20_000))
 

@@ -1,14 +1,19 @@
 """Kernels for `Sort`. They order unsigned keys made from the elements' bits, and move the bits unchanged."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
+
+import numpy as np
 
 from ..._core import dtypes
 from ..._core.capabilities import Capabilities
 from ..._core.storage import WORD_BYTES, Storage, storage_of
 from ..._core.view import ceil_div
 from ..._graph.ordering import Scan, Sort
+from ..._graph.primitives import Reduce
 from ..job import Expression, Job, Launch, Operand, Value, Variant, size_of
 from ..kernel import THREADS, Kernel
+from ..reduce import fold
 from .scan import scan
 from .staging import evaluate
 
@@ -19,6 +24,8 @@ _MERGE_ITEMS = (8, 4, 16)
 _DIGITS = 256
 #: The most that a thread can count in four bits. A tile and its offsets then take just 16 KiB.
 _RADIX_ITEMS = 15
+#: With fewer elements, the dispatches that find their range cost more than the passes that it saves.
+_FEWEST_FOR_RANGE = 2**21
 
 #: Gives the launches that sort `source` into `values` and `positions`, whose elements are whole words.
 _Sorter = Callable[[Job[Sort], Operand, Operand | None, Operand | None], list[Launch]]
@@ -101,9 +108,9 @@ def _radix(
     between = _WORD if source.storage.per_word > 1 else source.storage
     value_targets = _alternating(job, values, between, passes)
     position_targets = _alternating(job, positions, _WORD, passes) if positions else [None] * passes
-    constants = {"items": _RADIX_ITEMS, **_key_constants(op)}
+    launches, extremes = _extremes(job, source)
+    constants = {"items": _RADIX_ITEMS, "has_range": bool(extremes), **_key_constants(op)}
 
-    launches = []
     earlier_positions = None
     for number, (to_values, to_positions) in enumerate(zip(value_targets, position_targets)):
         count = _start_kernel("ordering/radix_count", job, source, counts=counts)
@@ -112,7 +119,9 @@ def _radix(
         if earlier_positions:
             move.read("earlier_positions", earlier_positions)
         for kernel in (count, move):
-            kernel.set(shift=8 * number)
+            for name, extreme in extremes.items():
+                kernel.read(name, extreme)
+            kernel.set(byte=number)
             kernel.set_divisors(tiles=tiles)
         launches += [
             count.launch(rows * tiles, **constants),
@@ -127,6 +136,21 @@ def _radix(
         ]
         source, earlier_positions = to_values or source, to_positions
     return launches
+
+
+def _extremes(job: Job[Sort], source: Operand) -> tuple[list[Launch], dict[str, Operand]]:
+    """The least and the greatest of many wide integers, which often span only a few of their bytes."""
+    dtype = source.storage.dtype
+    if dtype.kind not in "iu" or dtype.itemsize < WORD_BYTES or source.view.size < _FEWEST_FOR_RANGE:
+        return [], {}
+    launches, extremes = [], {}
+    for function, identity in (("minimum", np.iinfo(dtype).max), ("maximum", np.iinfo(dtype).min)):
+        extremes[function] = job.scratch(source.storage)
+        op = Reduce((), source.storage, function, dtype, np.array(identity, dtype).tobytes())
+        launches += fold(
+            replace(job, tail=Expression.storing(extremes[function])), op, Expression.loading(source)
+        )
+    return launches, extremes
 
 
 def _alternating(job: Job[Sort], last: Operand | None, storage: Storage, passes: int) -> list[Operand | None]:
