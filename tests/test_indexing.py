@@ -293,6 +293,14 @@ def test_take_and_take_along_axis_match_numpy(rng, axis):
     assert_equal(gt.take_along_axis(x, gt.asarray(lines), axis), np.take_along_axis(values, lines, axis))
 
 
+@pytest.mark.parametrize("axis", [0, 2])
+def test_a_large_gather_from_a_transposed_array_is_row_major(rng, axis):
+    values = random_bits(rng, (300, 3, 301), "int32")
+    indices = rng.integers(-300, 300, 310)
+    got = gt.take(gt.asarray(values).T, gt.asarray(indices), axis)
+    assert_equal(gt.reshape(got, -1, copy=False), values.T.take(indices, axis).ravel())
+
+
 def test_take_along_axis_broadcasts_the_array_too():
     assert gt.take_along_axis(gt.asarray([[5, 6, 7]]), [[2], [0]]).tolist() == [[7], [5]]
 

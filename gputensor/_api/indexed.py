@@ -17,6 +17,11 @@ from . import creation, writing
 from .arguments import broadcast_shapes
 from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
 
+#: Up to this size, a gather is served by the cache in any order.
+_SMALL_SELECTION = 2**18
+#: Elements so far apart share no line of the cache.
+_FAR = 32
+
 
 class Index(NamedTuple):
     """An integer array, and the axis along which it chooses."""
@@ -112,6 +117,30 @@ def read(selection: Selection) -> Array:
     if not selection.origin.size:
         return filled(x._device, shape, 0, x.dtype)
     selection = _prepared(selection)
+    if selection.origin.size > _SMALL_SELECTION and (order := _faster_order(selection)):
+        # Gathering along memory and then transposing is several times faster than gathering across it.
+        indices = tuple(index._replace(array=index.array.transpose(order)) for index in selection.indices)
+        gathered = _gathered(selection._replace(origin=selection.origin.permute(order), indices=indices))
+        return copy_of(gathered.transpose([order.index(axis) for axis in range(len(order))]))
+    return _gathered(selection)
+
+
+def _faster_order(selection: Selection) -> Shape | None:
+    """The axes with another one last, if neighbours along that are close in memory and those now are not."""
+    origin, pairs = selection.origin, list(zip(selection.indices, selection.strides))
+    distances = {
+        axis: abs(step) + sum(abs(stride) for index, stride in pairs if index.array._view.strides[axis])
+        for axis, (n, step) in enumerate(zip(origin.shape, origin.strides))
+        if n > 1
+    }
+    long = [axis for axis in distances if origin.shape[axis] >= _FAR and distances[axis] == 1]
+    if not selection.x._device.fuses or not long or distances[max(distances)] < _FAR:
+        return None
+    return (*(axis for axis in range(len(origin.shape)) if axis != long[-1]), long[-1])
+
+
+def _gathered(selection: Selection) -> Array:
+    x, shape = selection.x, selection.origin.shape
     arrays = [index.array for index in selection.indices]
     call = _gather_call(_layout(selection), tuple([array._view for array in arrays]), storage_of_array(x))
     return Array(x._device, x._device.run(call, [x._cell, *(array._cell for array in arrays)]), dense(shape))

@@ -34,6 +34,9 @@ _MAX_PARTIALS = 2**22
 #: By columns: the threads that load one stretch of memory, and the bytes of state that each may hold.
 _COLUMN_THREADS = 32
 _COLUMN_STATE_BYTES = 32
+#: So few terms come from the cache, where short stretches are fast. Larger teams then save a pass.
+_CACHED_SIZE = 2**18
+_CACHED_COLUMN_THREADS = 4
 #: A head with more ops than this hides the latency of its loads without being unrolled.
 _CHEAP_OPS = 8
 
@@ -171,12 +174,15 @@ def _layout_for(op: Reduce, head: Expression, outputs: int) -> Layout:
     if by_columns:
         runs, per_trip = outputs // chunk, min(rounds, terms)
         width = min(_COLUMN_THREADS, _power_below(2 * ceil_div(columns, chunk) - 1, 2))
+        if outputs * terms <= _CACHED_SIZE:
+            width = min(width, _CACHED_COLUMN_THREADS)
         team = min(THREADS // width, team_for(runs, terms, per_trip))
         rounds = per_trip
     else:
         rounds = min(rounds, ceil_div(terms, chunk))
         runs, per_trip = outputs, chunk * rounds
-        team = team_for(runs, terms, per_trip)
+        # Alone on a long row, each thread of a warp would load from another line of the cache.
+        team = max(team_for(runs, terms, per_trip), min(16, _power_below(terms // lanes // 2, 4)))
     return Layout(by_columns, lanes, rounds, team, span_for(outputs, terms, runs * team, team * per_trip))
 
 
@@ -190,7 +196,7 @@ def team_for(runs: int, terms: int, per_trip: int) -> int:
 def span_for(outputs: int, terms: int, threads: int, per_trip: int) -> int:
     """The terms in one part of an output, if a part takes `threads` in all and a team `per_trip` terms."""
     trips = ceil_div(terms, per_trip)
-    if threads < _ENOUGH_THREADS and trips > 2 * _FEWEST_TRIPS:
+    if threads < _ENOUGH_THREADS and trips > 4 * _FEWEST_TRIPS:
         trips = max(_FEWEST_TRIPS, trips * threads // _PLENTY_OF_THREADS)
     most = min(MAX_TRIPS, max(MOST_TRIPS, ceil_div(outputs * terms, _MAX_PARTIALS * per_trip)))
     parts = ceil_div(terms, min(trips, most) * per_trip)
