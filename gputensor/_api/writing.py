@@ -67,7 +67,10 @@ def as_value_for(target: Array, value: Any, op: str) -> Array:
     if isinstance(value, np.number | np.bool_) and value.dtype != target.dtype:
         value = value.item()  # So that one which does not fit raises, rather than wraps.
     if isinstance(value, bool | int | float | complex | np.number | np.bool_):
-        return filled(device, (), value, target.dtype)
+        try:
+            return filled(device, (), value, target.dtype)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise type(error)(f"{op}: an array of {target.dtype} cannot hold {value!r}: {error}") from None
     return creation.as_array(value, device, op, target.dtype)
 
 

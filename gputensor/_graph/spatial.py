@@ -117,8 +117,7 @@ class MaxUnpool(Windowed):
         return IndexError(
             f"max_unpool: strides defaults to 1, not to kernel_shape; check it and output_shape. "
             f"Index {(high << 32 | low) - (is_negative << 64)} is outside [0, {self.index_limit}) for "
-            f"an output of shape {self.shape} with strides={tuple(axis.stride for axis in self.axes)} "
-            f'and index_scope="{self.index_scope}"'
+            f'an output of shape {self.shape} with index_scope="{self.index_scope}"'
         )
 
 

@@ -9,6 +9,7 @@ from .._api.arguments import as_int
 from .._api.recording import copy_of, with_view
 from .._core.view import MEMO_SIZE, View, dense
 from .._graph.spatial import image_shape, split_image_shape
+from .geometry import as_word
 from .operands import Exchange
 
 __all__ = ["depth_to_space", "space_to_depth"]
@@ -43,8 +44,7 @@ def space_to_depth(
 
 
 def _shuffle(op: str, x: Any, blocksize: int, mode: Mode, channels_last: bool, out: Any) -> Any:
-    if not isinstance(mode, str) or mode not in ("DCR", "CRD"):
-        raise ValueError(f'{op}: mode must be "DCR" or "CRD", got {mode!r}')
+    mode = as_word(mode, ("DCR", "CRD"), "mode", op)
     exchange = Exchange(op, x, out=out)
     x = exchange.take(x)
     source, result = _views(op, x._view, as_int(blocksize, "blocksize", op), mode, bool(channels_last))

@@ -110,7 +110,11 @@ def _call(
         w = weights_of(w, name, channels_last, exchange.device)
     else:
         exchange = Exchange(name, x, w, bias, output_shape, out=out)
-    x, w, bias = exchange.take(x), exchange.take(w), None if bias is None else exchange.take(bias)
+    x, w, bias = (
+        exchange.take(x),
+        exchange.take(w, "w"),
+        None if bias is None else exchange.take(bias, "bias"),
+    )
     op, filter_view = _convolution(
         window,
         x.shape,
@@ -176,7 +180,10 @@ def _filter_view(name: str, w: View, rank: int, channels: int, groups: int, chan
         f"got {w.shape}"
     )
     if len(w.shape) != rank + 2:
-        raise problem
+        raise ValueError(
+            f"{name}: x has {rank + 2} axes, so w must have {rank} kernel sizes, got shape {w.shape}. "
+            "One picture needs a batch axis too"
+        )
     onnx = w.permute((rank + 1, rank, *range(rank))) if channels_last else w
     grouped, other, *kernel = onnx.shape
     if min(kernel) < 1 or grouped % groups or (grouped if transposed else other * groups) != channels:

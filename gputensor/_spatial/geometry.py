@@ -18,7 +18,24 @@ _MAX_DILATED_STRIDE = 2**16
 
 
 def as_attribute(value: Any, name: str, op: str) -> Ints:
-    return None if value is None else as_int_or_ints(value, name, op)
+    try:
+        return None if value is None else as_int_or_ints(value, name, op)
+    except TypeError:
+        hint = '; for padding by rule, use auto_pad="SAME_UPPER"' * (
+            name == "pads" and isinstance(value, str)
+        )
+        raise TypeError(
+            f"{op}: {name} takes integers, got {value!r}; give one or a flat sequence{hint}"
+        ) from None
+
+
+def as_word(value: Any, words: tuple[str, ...], name: str, op: str) -> Any:
+    """One of `words`, which ONNX gives as bytes."""
+    word = value.decode(errors="replace") if isinstance(value, bytes) else value
+    if not isinstance(word, str) or word not in words:
+        choices = " or ".join(f'"{choice}"' for choice in words)
+        raise ValueError(f"{op}: {name} must be {choices}, got {value!r}")
+    return word
 
 
 class Window(NamedTuple):
@@ -32,8 +49,7 @@ class Window(NamedTuple):
 
     @staticmethod
     def of(op: str, strides: Any, pads: Any, dilations: Any = None, auto_pad: Any = "NOTSET") -> Window:
-        if not isinstance(auto_pad, str) or auto_pad not in _AUTO_PADS:
-            raise ValueError(f"{op}: auto_pad must be one of {', '.join(_AUTO_PADS)}, got {auto_pad!r}")
+        auto_pad = as_word(auto_pad, _AUTO_PADS, "auto_pad", op)
         if pads is not None and auto_pad != "NOTSET":
             raise ValueError(
                 f"{op}: pass pads or auto_pad, not both; got pads={pads} and auto_pad={auto_pad!r}"

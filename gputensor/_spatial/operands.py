@@ -34,8 +34,8 @@ class Exchange:
         self._gives_numpy = device is None
         self.device = device or resolve_device(fallback)
 
-    def take(self, operand: Any) -> Array:
-        return operand if type(operand) is Array else as_array(operand, self.device, self._op)
+    def take(self, operand: Any, name: str = "x") -> Array:
+        return operand if type(operand) is Array else as_array(operand, self.device, f"{self._op}: {name}")
 
     def give(self, result: Array, epilogue: Epilogue | None = None) -> Any:
         if epilogue is not None:
@@ -55,7 +55,9 @@ class Exchange:
             raise ValueError(
                 f"{self._op}: epilogue must keep the shape {result.shape}, but gave {finished.shape}"
             )
-        return copy_of(self.take(finished))  # It may be a view of an array that the caller still writes to.
+        return copy_of(
+            self.take(finished, "epilogue")
+        )  # It may be a view of an array that the caller still writes to.
 
     def _write(self, result: Array, out: Array | HostArray) -> None:
         if out.shape != result.shape:

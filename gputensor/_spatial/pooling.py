@@ -8,10 +8,9 @@ from typing import Any
 
 from .._api.arguments import as_int_or_ints
 from .._api.recording import as_dense, record, record_with_siblings, storage_of_array
+from .._array import Array
 from .._core.storage import Storage
-from .._core.view import MEMO_SIZE, Shape, ceil_div, dense
-from .._engine.recorder import look_up
-from .._graph.nodes import Cell
+from .._core.view import MEMO_SIZE, Shape, ceil_div
 from .._graph.spatial import Axis, IndexScope, MaxPool, MaxUnpool, image_shape
 from .geometry import (
     AutoPad,
@@ -25,11 +24,10 @@ from .geometry import (
     within_reach,
 )
 from .operands import Exchange
+from .origins import origin_of, remember
 
 __all__ = ["max_pool", "max_unpool"]
 
-#: Under this key, the cell of indices remembers the pool that made them, until it is written.
-_ORIGIN = "max_pool"
 #: One workgroup scans a window, and some drivers silently cut a longer loop short.
 _MAX_TAPS = 15_000_000
 
@@ -74,9 +72,9 @@ def max_pool(
     )
     if not return_indices:
         return exchange.give(record(op, as_dense(x)))
-    y, indices = record_with_siblings(op, as_dense(x))
-    indices._cell.remember(_ORIGIN, op)
-    return exchange.give(y), exchange.give(indices)
+    y, indices = map(exchange.give, record_with_siblings(op, as_dense(x)))
+    remember(indices, op)
+    return y, indices
 
 
 def max_unpool(
@@ -106,12 +104,12 @@ def max_unpool(
     if index_scope is not None:
         _check_scope("max_unpool", index_scope)
     exchange = Exchange("max_unpool", x, indices, output_shape, out=out)
-    x, indices = exchange.take(x), exchange.take(indices)
+    origin, is_ours = origin_of(indices), type(indices) is Array
+    x, indices = exchange.take(x), exchange.take(indices, "indices")
     if indices.dtype.kind not in "iu" and indices.size:
         raise TypeError(f"max_unpool: indices must have an integer dtype, got {indices.dtype}")
     if indices.shape != x.shape:
         raise ValueError(f"max_unpool: indices must have the shape of x, {x.shape}; got {indices.shape}")
-    origin = look_up(indices._device, indices._cell, _origin_of)
     op = _unpool(
         Window.of("max_unpool", strides, pads),
         x.shape,
@@ -120,13 +118,10 @@ def max_unpool(
         as_attribute(output_shape, "output_shape", "max_unpool"),
         index_scope,
         bool(channels_last),
-        origin if origin and indices._view is dense(origin.shape) else None,
+        origin,
+        is_ours,
     )
     return exchange.give(record(op, as_dense(x), as_dense(indices)))
-
-
-def _origin_of(indices: Cell) -> MaxPool | None:
-    return indices.recall(_ORIGIN)  # type: ignore[no-any-return]
 
 
 def _check_scope(op: str, index_scope: object) -> None:
@@ -188,6 +183,7 @@ def _unpool(
     index_scope: IndexScope | None,
     channels_last: bool,
     origin: MaxPool | None,
+    is_origin_sure: bool,
 ) -> MaxUnpool:
     _check_real("max_unpool", storage)
     if origin and origin.channels_last != channels_last:
@@ -201,6 +197,11 @@ def _unpool(
         require_positive(window, size, kernel, result)
     else:
         result = spatial_output_shape("max_unpool", output_shape, batch, channels, len(size), channels_last)
+    if window.strides is None and all(
+        n > 1 and 0 <= n - m // k <= 1 for n, m, k in zip(size, result, kernel)
+    ):
+        # These are the sizes of a pool with PyTorch's default, so expect its windows, and know its indices.
+        spans = [(axis._replace(stride=axis.kernel), end) for axis, end in spans]
     listed = [axis._replace(positions=m, windows=n) for (axis, _), m, n in zip(spans, result, size)]
     axes = within_reach(window.op, listed)
     whole = image_shape(batch, channels, result, channels_last)
@@ -230,7 +231,7 @@ def _unpool(
         index_scope or "tensor",
         slack,
         refuses_plane_pattern=index_scope is None and batch * channels > 1 and not origin,
-        is_trusted=origin is not None or not prod(shape),
+        is_trusted=(origin is not None and is_origin_sure) or not prod(shape),
     )
 
 

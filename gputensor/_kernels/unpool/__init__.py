@@ -1,7 +1,7 @@
 """Kernels for `MaxUnpool`. Each finds, for every output, the last input that names it.
 
-The one-pass variants expect indices inside their windows, and note on the device if one is not.
-The general passes follow them, and return at once unless that happened.
+The one-pass variants expect indices inside their windows, and enter any other for an election in
+device memory. A second pass follows them, and returns at once unless that happened.
 """
 
 from ..._core.view import ceil_div
@@ -32,14 +32,14 @@ UNPOOL_VARIANTS: tuple[Variant[MaxUnpool], ...] = (
         "windows",
         "Small windows and even rows: a thread compares the few inputs that cover its outputs.",
         windows.build,
-        applies=lambda op, caps: input_count(op) > 0 and windows.applies(op),
+        applies=windows.applies,
         wins=windows.wins,
     ),
     Variant(
         "tiles",
         "Any windows and rows: a workgroup holds the election for a run of outputs in its own memory.",
         tiles.build,
-        applies=lambda op, caps: input_count(op) > 0 and tiles.applies(op),
+        applies=tiles.applies,
         wins=tiles.wins,
     ),
     Variant(

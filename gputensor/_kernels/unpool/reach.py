@@ -4,9 +4,14 @@ from collections.abc import Hashable
 from math import prod
 from typing import NamedTuple
 
+from ..._core import dtypes
+from ..._core.storage import storage_of
+from ..._core.view import ceil_div
 from ..._graph.spatial import MaxUnpool
-from ..job import Job, Launch
-from ..kernel import Kernel
+from ..job import Job, Launch, Operand
+from ..kernel import MAX_TRIPS, THREADS, Kernel
+
+WINNERS = storage_of(dtypes.uint32)
 
 
 class Reach(NamedTuple):
@@ -36,11 +41,15 @@ def input_count(op: MaxUnpool) -> int:
 
 
 def start_kernel(job: Job[MaxUnpool], template: str, index_run: int = 1) -> Kernel:
-    """A kernel with what `unpool/destination` needs."""
+    """A kernel with what `unpool/indices` needs."""
     op = job.op
     kernel = Kernel(template, job.caps)
     kernel.read("indices", job.operands[1], index_run)
     kernel.set(inputs=input_count(op), limit=op.index_limit, plane=prod(op.positions))
+    for number, axis in enumerate(reaches(op)):
+        sizes = {f"windows{number}": axis.windows, f"positions{number}": axis.positions}
+        (kernel.set_divisors if number else kernel.set)(**sizes)
+        kernel.set(**{f"before{number}": axis.before})
     if op.index_scope == "plane":
         channels = op.result_channels if op.channels_last else 1
         kernel.set_divisors(image=prod(op.windows) * channels, channels=channels)
@@ -49,11 +58,31 @@ def start_kernel(job: Job[MaxUnpool], template: str, index_run: int = 1) -> Kern
     return kernel
 
 
+def judges(op: MaxUnpool) -> int:
+    """The workgroups of the second pass that give the verdict. They all poll one word, so they are few."""
+    return max(
+        min(64, ceil_div(input_count(op), THREADS)), ceil_div(4 * input_count(op), THREADS * MAX_TRIPS)
+    )
+
+
+def join_election(
+    op: MaxUnpool, kernel: Kernel, winners: Operand, first: int, count: int, is_second: bool
+) -> None:
+    """Add what `unpool/election` needs, for `count` outputs from `first`."""
+    kernel.set(first=first, count=count, judges=judges(op))
+    if is_second:
+        kernel.read("winners", winners)
+    else:
+        kernel.write("winners", winners, form="atomic")
+
+
 def launch(job: Job[MaxUnpool], kernel: Kernel, groups: int, **constants: Hashable) -> Launch:
     op = job.op
     return kernel.launch(
         groups,
         op_faults=(op.OUT_OF_RANGE, op.PLANE_PATTERN),
+        axes=tuple((axis.stride, axis.extent) for axis in reaches(op)),
+        has_channel_axis=len(reaches(op)) > 1 + len(op.axes),
         dtype=op.storage.dtype,
         index_dtype=job.operands[1].storage.dtype,
         index_scope=op.index_scope,

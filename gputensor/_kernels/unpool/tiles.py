@@ -6,9 +6,9 @@ from ..._core.capabilities import Capabilities
 from ..._core.view import ceil_div
 from ..._graph.spatial import MaxUnpool
 from ..job import Job, Launch, size_of
-from ..kernel import MAX_TRIPS, THREADS
-from . import general
-from .reach import input_count, launch, reaches, start_kernel
+from ..kernel import MAX_TRIPS, THREADS, Kernel
+from . import one_pass
+from .reach import input_count, reaches, start_kernel
 
 #: Outputs of a workgroup. More take so much of its memory that too few run at once.
 _TILE = 2048
@@ -18,9 +18,17 @@ _LOADS_IN_FLIGHT = 3
 _MAX_SCAN = 8
 
 
-def applies(op: MaxUnpool) -> bool:
-    longest_scan = 2 * input_count(op) // reaches(op)[0].windows + _TILE * prod(op.kernel)
-    return min(longest_scan, input_count(op)) <= MAX_TRIPS * THREADS * _LOADS_IN_FLIGHT
+def _most_trips(op: MaxUnpool) -> int:
+    """A tile's scan can run over at each end by the rows of windows that touch one row of outputs."""
+    _, outer, *inner = reaches(op)
+    overrun = (ceil_div(outer.extent, outer.stride) + 1) * prod(axis.windows for axis in inner)
+    longest_scan = 2 * overrun + _TILE * prod(op.kernel)
+    return ceil_div(min(longest_scan, input_count(op)), THREADS * _LOADS_IN_FLIGHT)
+
+
+def applies(op: MaxUnpool, caps: Capabilities) -> bool:
+    # An input that is entered for election loops too.
+    return one_pass.applies(op, caps) and 4 * _LOADS_IN_FLIGHT * _most_trips(op) <= MAX_TRIPS
 
 
 def wins(op: MaxUnpool, caps: Capabilities) -> bool:
@@ -36,21 +44,15 @@ def wins(op: MaxUnpool, caps: Capabilities) -> bool:
 def build(job: Job[MaxUnpool]) -> list[Launch]:
     op = job.op
     lanes = min(op.storage.per_vector, _TILE // THREADS)
-    kernel = start_kernel(job, "unpool/tiles")
-    kernel.read("x", job.operands[0])
-    kernel.write("y", job.result, lanes)
-    kernel.set(size=size_of(op))
-    for number, axis in enumerate(reaches(op)):
-        if number:
-            kernel.set_divisors(**{f"positions{number}": axis.positions})
-        kernel.set(**{f"windows{number}": axis.windows, f"before{number}": axis.before})
-    first = launch(
-        job,
-        kernel,
-        ceil_div(size_of(op), _TILE),
-        axes=tuple((axis.stride, axis.extent) for axis in reaches(op)),
-        tile=_TILE,
-        lanes=lanes,
-        in_flight=_LOADS_IN_FLIGHT,
+
+    def start() -> Kernel:
+        kernel = start_kernel(job, "unpool/tiles")
+        kernel.read("x", job.operands[0])
+        kernel.write("y", job.result, lanes)
+        kernel.set(size=size_of(op))
+        return kernel
+
+    groups = ceil_div(size_of(op), _TILE)
+    return one_pass.launches(
+        job, start, groups, _most_trips(op), tile=_TILE, lanes=lanes, in_flight=_LOADS_IN_FLIGHT
     )
-    return [first, *general.fallback(job, good_tally=input_count(op))]

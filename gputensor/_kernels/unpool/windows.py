@@ -5,12 +5,12 @@ from math import gcd, prod
 from typing import NamedTuple
 
 from ..._core.capabilities import Capabilities
-from ..._core.view import ceil_div, row_major_strides
+from ..._core.view import ceil_div
 from ..._graph.spatial import MaxUnpool
 from ..job import Job, Launch
-from ..kernel import THREADS
-from . import general
-from .reach import Reach, launch, reaches, start_kernel
+from ..kernel import THREADS, Kernel
+from . import one_pass
+from .reach import Reach, reaches, start_kernel
 
 #: Outputs of a thread. With fewer, finding its place costs more than moving its bytes.
 _OUTPUTS = 16
@@ -27,12 +27,10 @@ class Span(NamedTuple):
     size: int
     stride: int
     before: int
-    extent: int
     #: For each output of the block, the windows that can cover it.
     covers: tuple[range, ...]
-    #: Whether a window can be past an end of the input, or reach past an end of the output.
+    #: Whether a window can be past an end of the input.
     is_clamped: bool
-    is_clipped: bool
 
     @property
     def windows(self) -> range:
@@ -49,10 +47,7 @@ def _span(axis: Reach, size: int) -> Span:
     last_start = (ceil_div(axis.positions, size) - 1) * size
     first = axis.before // axis.stride + covers[0].start
     end = (last_start + axis.before) // axis.stride + covers[-1].stop
-    is_clipped = axis.before > 0 or (axis.windows - 1) * axis.stride + axis.extent > axis.positions
-    return Span(
-        size, axis.stride, axis.before, axis.extent, covers, first < 0 or end > axis.windows, is_clipped
-    )
+    return Span(size, axis.stride, axis.before, covers, first < 0 or end > axis.windows)
 
 
 def _spans(op: MaxUnpool) -> tuple[Span, ...]:
@@ -70,11 +65,11 @@ def _comparisons(spans: tuple[Span, ...]) -> int:
     return prod(sum(map(len, span.covers)) for span in spans)
 
 
-def applies(op: MaxUnpool) -> bool:
-    """A window outside the output would be read by no thread, and so never be checked."""
-    axes, spans = reaches(op), _spans(op)
-    all_meet = all(a.before < a.extent and (a.windows - 1) * a.stride - a.before < a.positions for a in axes)
-    return all_meet and max(_comparisons(spans), prod(span.size for span in spans)) <= _MAX_COMPARISONS
+def applies(op: MaxUnpool, caps: Capabilities) -> bool:
+    if not one_pass.applies(op, caps):
+        return False
+    spans = _spans(op)
+    return max(_comparisons(spans), prod(span.size for span in spans)) <= _MAX_COMPARISONS
 
 
 def wins(op: MaxUnpool, caps: Capabilities) -> bool:
@@ -90,18 +85,14 @@ def build(job: Job[MaxUnpool]) -> list[Launch]:
     last = spans[-1]
     is_aligned = not last.is_clamped and last.before == 0 and last.size == last.stride * len(last.windows)
     run = len(last.windows) if is_aligned and axes[-1].windows % len(last.windows) == 0 else 1
-
-    kernel = start_kernel(job, "unpool/windows", run)
-    kernel.read("x", job.operands[0], run)
-    kernel.write("y", job.result, last.size)
     blocks = [ceil_div(axis.positions, span.size) for axis, span in zip(axes, spans)]
-    strides = row_major_strides([axis.positions for axis in axes])
-    for number, axis in enumerate(axes):
-        kernel.set(**{f"windows{number}": axis.windows, f"positions{number}": axis.positions})
-        if number:
-            kernel.set_divisors(**{f"blocks{number}": blocks[number]})
-        if number < len(axes) - 1:
-            kernel.set_divisors(**{f"stride{number}": strides[number]})
+
+    def start() -> Kernel:
+        kernel = start_kernel(job, "unpool/windows", run)
+        kernel.read("x", job.operands[0], run)
+        kernel.write("y", job.result, last.size)
+        kernel.set_divisors(**{f"blocks{number}": count for number, count in enumerate(blocks) if number})
+        return kernel
 
     windows = list(product(*(span.windows for span in spans)))
     numbers = {window: number for number, window in enumerate(windows)}
@@ -112,5 +103,6 @@ def build(job: Job[MaxUnpool]) -> list[Launch]:
         lanes = tuple(tuple(numbers[window] for window in product(*covers, cover)) for cover in last.covers)
         stores.append(((*row, 0), lanes))
     groups = ceil_div(prod(blocks), THREADS)
-    first = launch(job, kernel, groups, spans=spans, windows=tuple(windows), stores=tuple(stores), run=run)
-    return [first, *general.fallback(job, good_tally=0)]
+    return one_pass.launches(
+        job, start, groups, 0, spans=spans, windows=tuple(windows), stores=tuple(stores), run=run
+    )
