@@ -15,6 +15,7 @@ VALUES = np.float32([[1, -2, 3], [4, 5, -6]])
 
 
 ON_DEVICE = """
+np.linalg.norm(x, 1, 0); np.linalg.svd(x, compute_uv=False); abs(np.fft.rfft(x, 4, 0, 'ortho') + 9)
 np.sin(x); host + x; host < x; np.float64(2) < x; np.float64(2) * x; np.int8(2) - x; host.T @ x
 np.concatenate([host, x]); np.where(host > 0, x, 0); np.sum(a=x, axis=1, out=None)
 np.std(x, 0, None, None, 1); np.ones_like(x, order='K', subok=True); np.clip(x, None, 2)

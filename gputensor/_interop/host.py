@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, ValuesView
 from typing import Any
 
 from .._array import Array
 
-_CONTAINERS = (list, tuple, deque, type({}.values()))
+_CONTAINERS = (list, tuple, deque, ValuesView)
 
 
 def leaves(value: Any) -> Iterator[Any]:
