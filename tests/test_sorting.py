@@ -57,6 +57,10 @@ def test_rows_of_any_length_sort(rng, shape):
     assert_argsorted(with_ties(rng, shape, "float32"))
 
 
+def test_short_keys_sort_stably_in_the_longest_rows_that_a_workgroup_takes(rng):
+    assert_argsorted(with_ties(rng, (3, 4090), "float16"))
+
+
 @pytest.mark.parametrize("shape", [(3, 5), (2, 3840), (3841,)], ids=str)
 def test_the_radix_sort_takes_short_rows_and_whole_tiles(rng, shape):
     with forced("radix"):

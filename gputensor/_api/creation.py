@@ -21,6 +21,7 @@ __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_
 
 #: NumPy's memory orders. Where elements lie cannot be seen, so they all give the same array.
 ORDERS = (None, "C", "F", "A", "K")
+_LARGE_FLOAT32 = 1e38
 #: The scalars that have no dtype of their own to keep, or none that float32 would lose.
 _INTEGER_SCALARS = (int, np.integer, np.bool_)
 _PLAIN_SCALARS = (*_INTEGER_SCALARS, float, complex, np.float32)
@@ -186,8 +187,10 @@ def full(
 def _full(shape: Any, value: Any, dtype: Any, order: Any, device: Device | str | None, op: str) -> Array:
     as_choice(order, ORDERS, "order", op)
     sizes = as_shape(shape, op)
-    if type(value) in (bool, int, float) and value in (0, 1):  # These fit any dtype.
-        dtype = type(value) if dtype is None else dtype
+    kind = type(value)
+    is_plain = kind is float and dtype is None and abs(value) < _LARGE_FLOAT32
+    if is_plain or (kind in (bool, int, float) and 0 <= value < 128):  # These fit any dtype.
+        dtype = kind if dtype is None else dtype
     else:
         if not isinstance(value, Array):
             value = _host_values(value, None if dtype is None else dtypes.as_dtype(dtype, op), op)

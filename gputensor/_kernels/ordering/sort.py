@@ -72,7 +72,7 @@ def _key_constants(op: Sort) -> dict[str, Hashable]:
 
 def _merge_items(op: Sort, caps: Capabilities) -> int | None:
     """None if no tile can hold a row."""
-    bytes_each = max(WORD_BYTES, op.source.itemsize) + WORD_BYTES
+    bytes_each = WORD_BYTES + (op.source.itemsize if op.source.per_word == 1 else 0)
     for items in _MERGE_ITEMS:
         if op.shape[-1] <= THREADS * items <= caps.workgroup_bytes // bytes_each:
             return items
