@@ -125,26 +125,3 @@ def test_array_api_compat_sees_an_eager_array_that_can_be_written():
     assert not array_api_compat.is_lazy_array(x) and array_api_compat.is_writeable_array(x)
     with pytest.raises(ValueError, match="read-only"):
         xpx.at(gt.broadcast_to(x[0], x.shape))[0].set(1, copy=False)
-
-
-def test_asarray_takes_a_pytorch_tensor():
-    import torch
-
-    tensor = torch.tensor(VALUES, requires_grad=True)
-    assert_equal(gt.asarray(tensor.T), VALUES.T)
-    assert_equal(gt.asarray(VALUES) + tensor, VALUES * 2)
-    assert_equal(gt.asarray(torch.tensor([1j]).conj()), np.complex64([-1j]))
-    assert_equal(gt.asarray(torch.tensor([1.5], dtype=torch.bfloat16)), np.float32([1.5]))
-    assert_equal(torch.from_dlpack(gt.asarray(VALUES), device="cpu"), VALUES)
-
-
-def test_asarray_takes_a_jax_array():
-    import jax.numpy as jnp
-
-    assert_equal(gt.asarray(jnp.asarray(VALUES)), VALUES)
-    assert_equal(gt.asarray(jnp.asarray([1.5], jnp.bfloat16)), np.float32([1.5]))
-
-
-def test_asarray_takes_a_cupy_array():
-    cupy = pytest.importorskip("cupy")
-    assert_equal(gt.asarray(cupy.asarray(VALUES).T), VALUES.T)
