@@ -96,7 +96,7 @@ def test_a_strided_view_sorts_along_any_axis(rng, axis):
     values = with_ties(rng, (4, 9, 60), "float32")
     x, view = (array.transpose(2, 0, 1)[::-1, :, 1::2] for array in (gt.asarray(values), values))
     assert_equal(gt.argsort(x, axis), np.argsort(view, axis, kind="stable"))
-    assert_equal(gt.sort(x, axis), np.sort(view, axis))
+    assert_equal(gt.reshape(gt.sort(x, axis), -1, copy=False), np.sort(view, axis).ravel())
 
 
 def test_one_word_integers_stay_so_and_nothing_is_read_back(webgpu, rng):

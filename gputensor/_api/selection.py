@@ -52,7 +52,7 @@ def take_along_axis(x: Array, /, indices: Any, axis: int | None = -1) -> Array:
     return indexed.read(indexed.select_along(x, index, "take_along_axis"))
 
 
-def put_along_axis(x: Array, indices: Any, values: Any, /, axis: int = -1) -> None:
+def put_along_axis(x: Array, /, indices: Any, values: Any, axis: int = -1) -> None:
     """Write `values` where `take_along_axis` would read. Among duplicate indices the last wins."""
     op = "put_along_axis"
     if not isinstance(x, Array):

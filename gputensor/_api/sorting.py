@@ -65,7 +65,8 @@ def sorted_along(
     axis = as_axis(axis, x.ndim, op)
     rows = as_dense(with_view(x, with_axes_last(x._view, (axis,))))
     sorting, restored = _sort_of(rows.shape, storage_of_array(rows), bool(descending), gives, axis)
-    return [with_view(result, restored) for result in record_with_siblings(sorting, rows)]
+    # A result is row-major, so that a reshape of it is a view, as in NumPy.
+    return [as_dense(with_view(result, restored)) for result in record_with_siblings(sorting, rows)]
 
 
 @lru_cache(MEMO_SIZE)
