@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_equal, counting, whole_numbers
+from helpers import assert_equal, whole_numbers
 from linalg_cases import normal, with_singular_values
 
 import gputensor as gt
@@ -114,13 +114,12 @@ def test_products_and_diagonals_of_integers_are_exact():
 
 
 def test_multi_dot_takes_the_cheap_order():
-    column, row = normal((1000, 1)), normal((1, 1000), seed=1)
-    chain = [gt.asarray(x) for x in (column, row, column[:, 0])]
-    with counting() as added:
-        got = linalg.multi_dot(chain)
-        gt.evaluate(got)
-    assert added.peak_bytes < 10**6  # Left to right, it would be 4 MB.
-    np.testing.assert_allclose(got, np.linalg.multi_dot([column, row, column[:, 0]]), rtol=1e-4, strict=True)
+    # The outer product, which the other order would take first, overflows.
+    huge, tiny = np.float32(1e25) * normal((7, 1)), np.float32(1e-25) * normal((7,), seed=1)
+    for chain in ([huge, huge.T, tiny], [tiny, huge, huge.T]):
+        np.testing.assert_allclose(
+            linalg.multi_dot(chain), np.linalg.multi_dot(chain), rtol=1e-5, strict=True
+        )
 
 
 def test_a_name_that_is_missing_is_numpys():

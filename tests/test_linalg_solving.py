@@ -97,7 +97,15 @@ def test_pivots_are_found_among_more_rows_than_two_rounds_can_take(webgpu):
     # The only usable pivots of the first panel are in the last rows.
     n = 2081
     a = np.eye(n, dtype="float32")[::-1] * np.arange(1, n + 1, dtype="float32")
-    assert_equal(solve(a, a @ np.arange(n, dtype="float32") ** 0), np.ones(n, "float32"))
+    x = np.arange(n, dtype="float32") % 7
+    assert_equal(solve(a, a @ x), x)
+
+
+@SMALL_AND_BLOCKED
+def test_rows_of_a_triangle_may_differ_in_scale_by_more_than_the_range(n):
+    scales = np.resize(np.float32([2.0**-80, 2.0**80]), (n, 1))
+    a = np.triu(np.ones((n, n), "float32")) * scales
+    assert_equal(solve(a, a.sum(1)), np.ones(n, "float32"))
 
 
 @pytest.mark.parametrize(
