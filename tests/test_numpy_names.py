@@ -87,7 +87,7 @@ ravel_multi_index((i, i), (4, 5), ("wrap", "clip")); ix_(i, v > 0); may_share_me
 may_share_memory(m[0], m[1]); shares_memory(v[::2], v[1::2]); shares_memory(v[::-2], v[4:])
 shares_memory(v, w)
 
-geomspace(w.min(), w.max(), 3); logspace(i[1], i[0], 3)
+roots(v[:4]); roots(i[:1]); geomspace(w.min(), w.max(), 3); logspace(i[1], i[0], 3)
 add.reduce(m); maximum.reduce(m, None); logical_or.reduce(m > 1, 1); multiply.accumulate(m, 1)
 maximum.accumulate(holes[1:], 1); minimum.accumulate(i); maximum.accumulate(m > 1)
 subtract.outer(v, w); add(i, i, dtype="float32"); sum(m, 1, keepdims=True, where=m > 0); zeros_like(i)

@@ -57,6 +57,7 @@ stats.pearsonr(v, y).statistic
 stats.gmean(abs(x))
 stats.entropy(abs(v))
 stats.rankdata(v)
+stats.false_discovery_control(special.expit(v))
 stats.sem(holes, nan_policy="omit")
 special.logsumexp(x, axis=0)
 special.softmax(x, axis=1)
@@ -67,6 +68,7 @@ fft.dct(v)
 signal.fftconvolve(v, y[:7])
 signal.savgol_filter(v, 7, 2)
 signal.hilbert(v)
+signal.tf2zpk(v[:3], y[:3])[0]
 signal.resample(v, 20)
 integrate.trapezoid(x, axis=0)
 integrate.tanhsinh(lambda t: t * t, v[:3] * 0, abs(v[:3])).integral

@@ -10,12 +10,13 @@ import numpy as np
 import gputensor as gt
 
 from .._api.signatures import by_name
+from .._array import Array
 from .._core import dtypes
-from .operands import read_back
+from .operands import floating, read_back
 
 __all__ = [
     "bartlett", "blackman", "frombuffer", "fromfile", "fromiter", "genfromtxt", "geomspace", "hamming",
-    "hanning", "kaiser", "load", "loadtxt",
+    "hanning", "kaiser", "load", "loadtxt", "roots",
 ]  # fmt: skip
 
 
@@ -50,6 +51,13 @@ loadtxt = _uploading(np.loadtxt)
 frombuffer = _uploading(np.frombuffer, keeps_double=True)
 fromfile = _uploading(np.fromfile, keeps_double=True)
 load = _uploading(np.load, keeps_double=True)
+
+
+def roots(p: Any) -> Array:
+    """`numpy.roots`, with the result on the device of `p`. SciPy's filter design looks for it here."""
+    x = floating(p, "roots")
+    found = np.roots(x.numpy())
+    return gt.asarray(found, gt.result_type(x, 1j if found.dtype.kind == "c" else 1.0), device=x.device)
 
 
 def borrowed(name: str) -> Any:
