@@ -19,7 +19,7 @@ def test_asarray_takes_a_pytorch_tensor():
     assert_equal(gt.asarray(VALUES) + tensor, VALUES * 2)
     assert_equal(gt.asarray(torch.tensor([1j]).conj()), np.complex64([-1j]))
     assert_equal(gt.asarray(torch.tensor([1.5], dtype=torch.bfloat16)), np.float32([1.5]))
-    assert_equal(torch.from_dlpack(gt.asarray(VALUES), device="cpu"), VALUES)
+    assert_equal(torch.from_dlpack(gt.asarray(VALUES)), VALUES)
 
 
 def test_asarray_takes_a_jax_array():
