@@ -145,10 +145,11 @@ def test_equal_rows_of_a_small_matrix_cancel_exactly(webgpu, dtype):
 
 
 @SMALL_AND_BLOCKED
-@pytest.mark.parametrize("corner", [0, -1])
-def test_cholesky_raises_unless_the_matrix_is_positive_definite(n, corner):
+@pytest.mark.parametrize("pivot", [0, -1])
+@pytest.mark.parametrize("place", [0, 5, -1])
+def test_cholesky_raises_unless_the_matrix_is_positive_definite(n, pivot, place):
     a = np.stack([np.eye(n, dtype="float32")] * 3)
-    a[1, -1, -1] = corner
+    a[1, place, place] = pivot
     with pytest.raises(LinAlgError, match="cholesky: Matrix is not positive definite"):
         np.asarray(cholesky(a))
 
@@ -196,6 +197,14 @@ def test_nothing_is_read_back_before_the_result_is(webgpu, n):
     with counting() as added:
         gt.evaluate(inv(a), cholesky(a), det(a))
     assert (added.readbacks, added.uploads) == (0, 0)
+
+
+def test_a_replay_checks_its_own_matrix():
+    replayed = gt.jit(inv)
+    for a in normal((2, 7, 7)):
+        assert_solves(a, replayed(gt.asarray(a)), np.eye(7))
+    with pytest.raises(LinAlgError, match="inv: Singular matrix"):
+        np.asarray(replayed(gt.asarray(0 * a)))
 
 
 @pytest.mark.parametrize("function", [inv, det, slogdet, cholesky, lambda a: solve(a, a)])

@@ -20,7 +20,7 @@ def diagonal(x: Any, /, *, offset: int = 0) -> Array:
 
 def trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Array:
     """The sum of that `diagonal` of each matrix."""
-    return gt.sum(diagonal(x, offset=offset), -1, dtype)
+    return gt.trace(x, offset, -2, -1, dtype)
 
 
 def outer(x1: Any, x2: Any, /) -> Array:

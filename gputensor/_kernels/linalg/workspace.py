@@ -1,4 +1,4 @@
-"""The scratch matrices that a blocked factorisation changes in place, and the steps that all of them take.
+"""The scratch matrices that a blocked factorisation changes in place, and the steps taken on them.
 
 A whole factorisation is one job, so its thousand dispatches are worked out once and kept in the plan.
 """
@@ -23,6 +23,16 @@ class Block(NamedTuple):
 
     rows: range
     columns: range
+
+
+class _Vectors(NamedTuple):
+    """So many vectors of `width` elements in a matrix, and the strides between and within them."""
+
+    vectors: int
+    width: int
+    start: int
+    apart: int
+    along: int
 
 
 class Workspace:
@@ -54,19 +64,18 @@ class Workspace:
         kernel.set(source_offset=columns.start, result_pitch=len(columns))
         return launch(kernel, ceil_div(result.view.size, THREADS), self.storage)
 
-    def solve_below(self, panel: range, *, is_hermitian: bool = False) -> list[Launch]:
-        """Divide the rows below the panel's diagonal block by its U, or by the adjoint of its L."""
-        down, right = (self.pitch, 1) if is_hermitian else (1, self.pitch)
+    def solve_below(self, panel: range) -> list[Launch]:
+        """Divide the rows below the panel's diagonal block by its U."""
         start = panel.stop * self.pitch + panel.start
-        vectors = {"vectors": self.n - panel.stop, "start": start, "apart": self.pitch, "along": 1}
-        return self._substitute(len(panel), panel.start, down, right, vectors, is_conjugated=is_hermitian)
+        vectors = _Vectors(self.n - panel.stop, len(panel), start, apart=self.pitch, along=1)
+        return self._substitute(vectors, panel.start, down=1, right=self.pitch, is_unit=False)
 
     def solve_beside(self, block: Block, *, is_upper: bool) -> list[Launch]:
         """Solve for the block's columns with the U, or the unit L, on the diagonal in its rows."""
         first, step = (block.rows[-1], -1) if is_upper else (block.rows[0], 1)
         down, start = step * self.pitch, first * self.pitch + block.columns.start
-        vectors = {"vectors": len(block.columns), "start": start, "apart": 1, "along": down}
-        return self._substitute(len(block.rows), first, down, step, vectors, is_unit=not is_upper)
+        vectors = _Vectors(len(block.columns), len(block.rows), start, apart=1, along=down)
+        return self._substitute(vectors, first, down=down, right=step, is_unit=not is_upper)
 
     def update(self, block: Block, panel: range, *, is_hermitian: bool = False) -> list[Launch]:
         """Take from the block the product of the panel's columns in its rows and its rows in its columns."""
@@ -98,14 +107,14 @@ class Workspace:
         return kernel
 
     def _substitute(
-        self, width: int, first: int, down: int, right: int, vectors: dict[str, int], **kind: bool
+        self, vectors: _Vectors, first: int, *, down: int, right: int, is_unit: bool
     ) -> list[Launch]:
         """The triangle starts at place `first` of the diagonal, and has the strides `down` and `right`."""
-        shares = ceil_div(vectors["vectors"], LINE_THREADS)
+        shares = ceil_div(vectors.vectors, LINE_THREADS)
         if not shares:
             return []
         kernel = self.kernel("linalg/substitute")
         kernel.write("work", self.operand)
-        kernel.set(width=width, corner=first * (self.pitch + 1), down=down, right=right, shares=shares)
-        kernel.set(**vectors, **{"is_unit": False, "is_conjugated": False, **kind})
+        kernel.set(**vectors._asdict(), shares=shares)
+        kernel.set(corner=first * (self.pitch + 1), down=down, right=right, is_unit=is_unit)
         return [launch(kernel, self.count * shares, self.storage, size=SMALL, threads=LINE_THREADS)]
