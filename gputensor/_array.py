@@ -192,10 +192,13 @@ class Array(Operators, Methods):
         return round(self.item(), ndigits)
 
     def __str__(self) -> str:
-        return str(self.numpy())
+        return display.as_text(self)
 
     def __repr__(self) -> str:
         return display.describe(self)
+
+    def _repr_html_(self) -> str:
+        return notebook.as_html(self)
 
     def __format__(self, spec: str) -> str:
         return super().__format__(spec) if self.shape else format(self.numpy(), spec)
@@ -229,5 +232,5 @@ class Array(Operators, Methods):
 
 
 # These modules make arrays, so they import this one. They come last, when the class exists.
-from ._api import creation, display, exchange, indexing, manipulation  # noqa: E402
+from ._api import creation, display, exchange, indexing, manipulation, notebook  # noqa: E402
 from ._interop import dispatch, dlpack  # noqa: E402

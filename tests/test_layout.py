@@ -11,7 +11,19 @@ ROOT = Path(__file__).parents[1]
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "gputensor").rglob("*.py"))
 SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
 
-PUBLIC = {"__init__", "_array", "_operators", "_api", "_numpy", "_spatial", "lib", "linalg", "fft", "random"}
+PUBLIC = {
+    "__init__",
+    "__main__",
+    "_array",
+    "_operators",
+    "_api",
+    "_numpy",
+    "_spatial",
+    "lib",
+    "linalg",
+    "fft",
+    "random",
+}
 #: Each part under gputensor/, and the others that it may import. Only one may import wgpu.
 MAY_IMPORT = {
     "_core": set(),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,8 @@ _SUFFIX = ".wgsl.jinja"
 _TYPE_NAMES = {dtype.name for dtype in dtypes.ALL} | set(map(wgsl_types.compute_type, dtypes.ALL))
 #: Library functions, and no others, end in the name of a type.
 _LIBRARY_CALL = re.compile(rf"\b(\w+_(?:{'|'.join(sorted(_TYPE_NAMES))}))\(")
-_DEFINITION = re.compile(r"^fn (\w+)\(", re.MULTILINE)
-#: Searched first, so that a plain program never pays for rendering the rest.
-_COMMON_MODULES = ["functions/codec", "functions/compare", "functions/arithmetic", "functions/cast"]
+_DEFINITION = re.compile(r"^fn ([\w*]+)\(", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 
 
 @cache
@@ -67,16 +67,35 @@ def _reachable_functions(source: str) -> Iterator[str]:
 
 @cache
 def _library_function(name: str) -> str:
-    for module in _module_names():
+    for module in sorted(_module_heads(), key=lambda module: -_promise(module, name)):
         if name in _library_module(module):
             return _library_module(module)[name]
     raise NotImplementedError(f"the WGSL library has no function {name}")
 
 
+def _promise(module: str, name: str) -> float:
+    """How likely the module is to define the function. Rendering one takes far longer than this guess."""
+    stem, _, suffix = name.rpartition("_")
+    heads = _module_heads()[module]
+    # What a head such as `fn exp_{{ T }}(` spells out counts, and more if it holds the type as well.
+    spelled = max((len(head.replace("*", "")) for head in heads if fnmatchcase(name, head)), default=0)
+    is_for_complex = "complex" in module
+    return spelled + (stem in _module_source(module)) + (is_for_complex == suffix.startswith("c")) / 2
+
+
 @cache
-def _module_names() -> list[str]:
+def _module_heads() -> dict[str, list[str]]:
+    """For each file in `functions/`, the names that it defines, with `*` for what Jinja fills in."""
     names = _environment().list_templates(filter_func=lambda name: name.startswith("functions/"))
-    return list(dict.fromkeys([*_COMMON_MODULES, *(name.removesuffix(_SUFFIX) for name in names)]))
+    modules = [name.removesuffix(_SUFFIX) for name in names]
+    return {module: _DEFINITION.findall(_PLACEHOLDER.sub("*", _module_source(module))) for module in modules}
+
+
+@cache
+def _module_source(module: str) -> str:
+    environment = _environment()
+    assert environment.loader is not None
+    return environment.loader.get_source(environment, module + _SUFFIX)[0]
 
 
 @cache
