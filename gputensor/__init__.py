@@ -18,6 +18,7 @@ from ._api.exchange import *
 from ._api.grids import *
 from ._api.inspection import *
 from ._api.joining import *
+from ._api.kernels import *
 from ._api.linear_algebra import *
 from ._api.logic import *
 from ._api.manipulation import *

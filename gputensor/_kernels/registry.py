@@ -2,7 +2,7 @@
 
 from .._graph.primitives import Assign, Map, MatMul, Passed, Reduce, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
-from . import fft, indexed, linalg, ordering
+from . import fft, indexed, linalg, ordering, user
 from .checks import PASSED_VARIANTS, REQUIRE_VARIANTS
 from .conv import CONVOLVE_VARIANTS
 from .elementwise import ASSIGN_VARIANTS, MAP_VARIANTS
@@ -17,6 +17,7 @@ VARIANTS: VariantTable = {
     **indexed.VARIANTS,
     **linalg.VARIANTS,
     **ordering.VARIANTS,
+    **user.VARIANTS,
     Assign: ASSIGN_VARIANTS,
     Convolve: CONVOLVE_VARIANTS,
     Map: MAP_VARIANTS,

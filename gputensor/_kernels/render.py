@@ -6,9 +6,11 @@ import re
 from collections.abc import Hashable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._core import dtypes
+from .._core.user_code import UNTRUSTED
+from .._graph.user import UserFunction
 from . import wgsl_types
 
 if TYPE_CHECKING:
@@ -51,26 +53,40 @@ def render(template: str, context: tuple[tuple[str, Hashable], ...]) -> str:
         _environment().get_template(name + _SUFFIX).render(variables) for name in ("lib/prelude", template)
     ]
     source = "\n".join(parts)
-    return "\n".join([source, *_reachable_functions(source)])
+    return "\n".join([source, *_reachable_functions(source, _user_code(variables))])
 
 
-def _reachable_functions(source: str) -> Iterator[str]:
+def _user_code(variables: dict[str, Any]) -> dict[str, str]:
+    """The WGSL of the users' functions that a kernel calls, by their names less the type."""
+    functions = [term.function for fused in variables.get("fused", ()) for term in fused.terms]
+    return {
+        function: f"{UNTRUSTED}\n{function.code}"
+        for function in [*functions, variables.get("user_function")]
+        if isinstance(function, UserFunction)
+    }
+
+
+def _reachable_functions(source: str, user_code: dict[str, str]) -> Iterator[str]:
     seen = set()
     unread = [source]
     while unread:
         for name in _LIBRARY_CALL.findall(unread.pop()):
             if name not in seen:
                 seen.add(name)
-                unread.append(_library_function(name))
-                yield unread[-1]
+                code = user_code.get(name.rpartition("_")[0]) or _library_function(name)
+                if code is not None:
+                    unread.append(code)
+                    yield code
+                elif not user_code:  # Else the compiler says so, and points at the user's line.
+                    raise NotImplementedError(f"the WGSL library has no function {name}")
 
 
 @cache
-def _library_function(name: str) -> str:
+def _library_function(name: str) -> str | None:
     for module in sorted(_module_heads(), key=lambda module: -_promise(module, name)):
         if name in _library_module(module):
             return _library_module(module)[name]
-    raise NotImplementedError(f"the WGSL library has no function {name}")
+    return None
 
 
 def _promise(module: str, name: str) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import OrderedDict
 from typing import Any
 
@@ -9,8 +10,9 @@ import wgpu
 
 from .._core.shader import Shader
 from .._core.stats import Stats
+from .._core.user_code import UNTRUSTED, ExactShader
 from .._core.view import round_up
-from .native import checked, ffi, lib
+from .native import GPUError, checked, ffi, lib
 from .pool import Buffer
 
 _MAX_PIPELINES = 1024
@@ -49,7 +51,25 @@ class Pipelines:
             if len(self._compiled) > _MAX_PIPELINES:
                 self._compiled.popitem(last=False)
         self._compiled.move_to_end(shader)
+        if isinstance(shader, ExactShader):
+            pipeline = copy.copy(pipeline)
+            pipeline.shader = shader
         return pipeline
+
+    def fault_in(self, source: str) -> str | None:
+        """What naga finds wrong with the WGSL. The driver does not see it."""
+        try:
+            self._create_module("", source)
+        except GPUError as error:
+            return str(error)
+        return None
+
+    def fault_in_pipeline(self, shader: Shader) -> str | None:
+        try:
+            self.get(shader)
+        except GPUError as error:
+            return str(error)
+        return None
 
     def bind_group(self, pipeline: Pipeline, buffers: list[Buffer]) -> Any:
         key = (pipeline, *buffers)
@@ -85,26 +105,29 @@ class Pipelines:
                 bind_group_layouts=[layout],
                 immediate_size=shader.parameter_bytes if shader.has_immediates else 0,
             ),
-            compute={"module": self._create_module(shader), "entry_point": "main"},
+            compute={"module": self._create_module(shader.name, shader.source), "entry_point": "main"},
         )
         return Pipeline(shader, pipeline, layout)
 
-    def _create_module(self, shader: Shader) -> Any:
-        text = shader.source.encode()
+    def _create_module(self, name: str, code: str) -> Any:
+        text = code.encode(errors="replace")
         characters = ffi.new("char[]", text)
         source = ffi.new("WGPUShaderSourceWGSL *")
         source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
         source.code.data, source.code.length = characters, len(text)
         descriptor = ffi.new("WGPUShaderModuleDescriptor *")
         descriptor.nextInChain = ffi.addressof(source, "chain")
-        handle = checked.wgpuDeviceCreateShaderModuleTrusted(
-            self._device._internal, descriptor, self._runtime_checks
-        )
-        return wgpu.backends.wgpu_native.GPUShaderModule(shader.name, handle, self._device)
+        device = self._device._internal
+        if UNTRUSTED in code:
+            handle = checked.wgpuDeviceCreateShaderModule(device, descriptor)
+        else:
+            handle = checked.wgpuDeviceCreateShaderModuleTrusted(device, descriptor, self._runtime_checks)
+        return wgpu.backends.wgpu_native.GPUShaderModule(name, handle, self._device)
 
     def _create_bind_group(self, pipeline: Pipeline, buffers: list[Buffer]) -> Any:
         shader = pipeline.shader
-        ranges = [(buffer, buffer.nbytes) for buffer in buffers]
+        sizes = shader.binding_bytes if isinstance(shader, ExactShader) else [one.nbytes for one in buffers]
+        ranges = list(zip(buffers, sizes))
         if not shader.has_immediates:
             ranges.append((self._arena, round_up(shader.parameter_bytes, _UNIFORM_ALIGNMENT)))
         entries = ffi.new("WGPUBindGroupEntry[]", len(ranges))

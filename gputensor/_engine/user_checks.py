@@ -1,0 +1,162 @@
+"""Compiling a user's WGSL on its own, before anything is recorded that would need it.
+
+A fault is then raised at the call, at the user's line, and never reaches a kernel shared with other arrays.
+"""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+from typing import TYPE_CHECKING, cast
+
+from .._core.dtypes import DType
+from .._core.shader import Shader
+from .._core.wgsl_source import Rewriting, Source, Token, Tokens, bracketed
+from .._graph.user import UserFunction
+from .._kernels import user
+from .._kernels.wgsl_types import compute_type as compute_type
+from .device import Device
+
+if TYPE_CHECKING:
+    from .webgpu_device import WebGpuDevice
+
+#: Drivers crash on a thread's array that is far larger than this, and say nothing first.
+_MAX_ARRAY_BYTES = 64 * 2**10
+#: naga accepts these for 64-bit integers, and then hands the driver code on which it aborts.
+_ONLY_32_BITS = {"countLeadingZeros", "countTrailingZeros", "firstLeadingBit", "reverseBits", "extractBits",
+                 "insertBits"}  # fmt: skip
+_WIDE_INTEGER = re.compile(r"[iu]64|\d\w*l[iu]")
+_SHOWN_LINE = re.compile(r" *(\d+) │")
+_CARETS = re.compile(r" *│[ │]*(\^+) ?(.*)")
+_NAGA_SCALAR = re.compile(r"Scalar\(Scalar \{ kind: (\w)\w+, width: (\d) \}\)")
+
+
+def check_function(
+    device: Device,
+    source: Source,
+    rewriting: Rewriting,
+    entry: Token,
+    function: UserFunction,
+    operand_dtypes: tuple[DType, ...],
+    result: DType,
+) -> None:
+    gpu = cast("WebGpuDevice", device)
+    _compile(gpu, user.trial_of(function, operand_dtypes, result, gpu.caps), source, rewriting, entry)
+
+
+def check_shader(
+    device: Device, source: Source, rewriting: Rewriting, entry: Token, written: int, buffers: int, words: int
+) -> None:
+    shader = user.shader_of(entry.text, rewriting.code, written, buffers, words)
+    _compile(cast("WebGpuDevice", device), Shader(*shader), source, rewriting, entry)
+
+
+def require_bindings(device: Device, name: str, buffers: int) -> None:
+    most = cast("WebGpuDevice", device).caps.storage_bindings
+    if buffers > most:
+        raise ValueError(
+            f"{name}: a kernel on {device} takes at most {most} arrays, results included, got {buffers}; "
+            "stack some into one"
+        )
+
+
+def _compile(
+    device: WebGpuDevice, shader: Shader, source: Source, rewriting: Rewriting, entry: Token
+) -> None:
+    with device.lock:
+        # The driver sees nothing until naga has accepted the code and the known crashes are ruled out.
+        report = device.pipelines.fault_in(shader.source)
+        if report is None:
+            _refuse_wide_bit_functions(source)
+            _refuse_large_memory(device, source)
+            report = device.pipelines.fault_in_pipeline(shader)
+    if report is not None:
+        raise _error_from(report, shader.source, source, rewriting, entry)
+
+
+def _refuse_wide_bit_functions(source: Source) -> None:
+    if any(_WIDE_INTEGER.fullmatch(token.text) for token in source.tokens):
+        for token in source.tokens:
+            if token.text in _ONLY_32_BITS:
+                raise source.error(
+                    f"{token.text} crashes drivers or is wrong on 64-bit integers, so a kernel that has i64 "
+                    "or u64 cannot use it; work on two u32 words",
+                    token,
+                )
+
+
+def _refuse_large_memory(device: WebGpuDevice, source: Source) -> None:
+    """wgpu checks neither limit, and what a driver then does is undefined."""
+    shared = [item for item in source.declarations if item.qualifiers == ["workgroup"]]
+    most = device.caps.workgroup_bytes
+    if shared and _exceeds(device, source, [item.rest[1:-1] for item in shared], most):
+        raise source.error(
+            f"{device} has {most:,} bytes of workgroup memory, and this needs more", shared[-1].keyword
+        )
+    for position, (token, after) in enumerate(pairwise(source.tokens)):
+        if (token.text, after.text) == ("array", "<"):
+            end = len(source.tokens) - len(bracketed(source.tokens[position + 1 :])[1])
+            if _exceeds(device, source, [source.tokens[position:end]], max(most, _MAX_ARRAY_BYTES)):
+                raise source.error(
+                    f"an array of fixed size takes at most {_MAX_ARRAY_BYTES:,} bytes; pass a larger one in",
+                    token,
+                )
+
+
+def _exceeds(device: WebGpuDevice, source: Source, types: list[Tokens], nbytes: int) -> bool:
+    """Whether the types together are larger. WGSL has no sizeof, but it refuses a `@size` that is too small."""
+    declared = {item.name.text for item in source.declarations if item.name}
+    constants = {match[1]: match[0] for match in re.finditer(r"\bconst\s+(\w+)[^;]*;", source.code)}
+    members = "".join(f"member{number}: {source.spelling(tokens)}," for number, tokens in enumerate(types))
+    probe = f"struct GputensorAll {{{members}}} struct GputensorProbe {{ @size({nbytes}) all: GputensorAll }}"
+    hoisted = "".join(text for name, text in constants.items() if name not in declared)
+    # Library functions are not declared here, so only the declarations that types can depend on are kept.
+    kept = "".join(
+        source.spelling([item.keyword, item.rest[-1]])
+        for item in source.declarations
+        if item.keyword.text in ("enable", "const", "struct", "alias")
+    )
+    return "size must be at least" in (device.pipelines.fault_in(kept + hoisted + probe) or "")
+
+
+def _error_from(
+    report: str, compiled: str, source: Source, rewriting: Rewriting, entry: Token
+) -> SyntaxError:
+    """naga's report, moved from the compiled text back to the user's."""
+    lines, code_start = compiled.split("\n"), compiled.find(rewriting.code.strip())
+    code_start -= len(rewriting.code) - len(rewriting.code.lstrip())
+    at, label, row, gutter = entry.start, "", 0, 0
+    for shown in report.split("\n"):
+        if match := _SHOWN_LINE.match(shown):
+            row = int(match[1]) - 1
+            gutter = len(shown.rstrip()) - len(lines[row].rstrip())
+        elif match := _CARETS.match(shown):
+            offset = sum(len(line) + 1 for line in lines[:row]) + match.start(1) - gutter - code_start
+            if 0 <= offset < len(rewriting.origins):
+                at, label = rewriting.origins[offset], match[2]
+
+    title = re.search(r"(?:parsing|validation) error: (.*)", report)
+    notes = re.findall(r"^ *= (?!Expression \[\d+\] is invalid)(?:note: )?(.*)", report, re.MULTILINE)
+    if title is None:  # From making the pipeline: a heading, then the chain of causes.
+        parts = [line.strip() for line in report.split("\n")[4:] if line.strip()] or [report]
+    else:
+        parts = [*([] if notes and "is invalid" in title[1] else [title[1]]), *notes]
+        parts += [label] if label and "naga::" not in label and label not in title[1] else []
+    message = _NAGA_SCALAR.sub(_scalar_name, "; ".join(parts))
+    message = re.sub(r"\[\d+\] \(of type (.*?)\)(?= and|$|;)", r"\1", message)
+    for new, old in _renamed(source, rewriting).items():
+        message = re.sub(rf"\b{new}\b", old, message)
+    return source.error(message, at)
+
+
+def _scalar_name(match: re.Match[str]) -> str:
+    prefix = {"F": "f", "S": "i", "U": "u"}.get(match[1])
+    return f"{prefix}{8 * int(match[2])}" if prefix else "bool"
+
+
+def _renamed(source: Source, rewriting: Rewriting) -> dict[str, str]:
+    """The user's name for each that the rewriting gave."""
+    originals = {token.start: token.text for token in source.tokens}
+    names = re.finditer(r"\b[^\W\d]\w*", rewriting.code)
+    pairs = ((name[0], originals.get(rewriting.origins[name.start()], name[0])) for name in names)
+    return {new: old for new, old in pairs if new != old}
