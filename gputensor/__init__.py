@@ -16,6 +16,7 @@ from ._api.data_types import *
 from ._api.elementwise import *
 from ._api.exchange import *
 from ._api.grids import *
+from ._api.insight import *
 from ._api.inspection import *
 from ._api.joining import *
 from ._api.kernels import *
@@ -27,6 +28,7 @@ from ._api.reductions import *
 from ._api.searching import *
 from ._api.selection import *
 from ._api.sets import *
+from ._api.sharing import *
 from ._api.sorting import *
 from ._api.statistics import *
 from ._api.transcendental import *

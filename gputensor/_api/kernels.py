@@ -25,7 +25,7 @@ def kernel(
     are `read_write`.
 
     `name` picks the function or entry point, by default the last. `cpu` is the same on NumPy arrays, for the
-    `cpu` device, which cannot run WGSL. A fault in the WGSL raises SyntaxError, at the first call if not here.
+    `cpu` device, which cannot run WGSL. A fault in the WGSL raises SyntaxError by the first call.
 
     >>> leaky = gt.kernel(
     ...     "fn leaky(x: f32, slope: f32) -> f32 { return max(x, slope * x); }",

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .._array import Array
 from .._core.capabilities import MAX_ELEMENTS
+from .._core.dtypes import HostArray
 from . import display, markup, pictures, previews
 from .markup import Html, tag
 
@@ -28,7 +30,8 @@ def as_html(x: Array) -> str:
 
     extremes = previews.extremes(x)
     draw = _drawing(x)
-    least, greatest = extremes.least.numpy()[()], extremes.greatest.numpy()[()]
+    least: Any = extremes.least.numpy()[()]
+    greatest: Any = extremes.greatest.numpy()[()]
     nans = 0 if extremes.nans is None else int(extremes.nans)
     if nans == x.size:
         least = greatest = np.nan
@@ -82,7 +85,7 @@ def _colour_axes(x: Array, long_axes: list[int]) -> list[int] | None:
     return None
 
 
-def _black_and_white(x: Array, means: np.ndarray, least: float, greatest: float) -> tuple[float, float]:
+def _black_and_white(x: Array, means: HostArray, least: float, greatest: float) -> tuple[float, float]:
     """The usual range of such an image, if its values lie within that. Else their own."""
     white = 1 if x.dtype.kind == "f" else 255
     if least >= 0 and greatest <= white:

@@ -65,7 +65,7 @@ class ShaderKernel:
         storage, uniforms = _bindings(source)
         declared = [_buffer(source, item) for item in storage]
         self._members = [member for item in uniforms for member in _members(source, item)]
-        self._parameters = [item.name for item in (*declared, *self._members)]
+        self._parameters = [buffer.name for buffer in declared] + [member.name for member in self._members]
         if len({*self._parameters, "workgroups"}) <= len(self._parameters):
             raise source.error(
                 "bindings and the uniform's members need distinct names, other than `workgroups`", entry.name
@@ -123,7 +123,8 @@ class ShaderKernel:
             if not isinstance(value, Array) or value.dtype != _dtype_for(buffer, value):
                 got = value.dtype if isinstance(value, Array) else type(value).__name__
                 raise TypeError(
-                    f"{name}: {buffer.name} is written, so it takes a gputensor array of {buffer.dtype}, got {got}"
+                    f"{name}: {buffer.name} is written, so it takes a gputensor array of {buffer.dtype}, "
+                    f"got {got}"
                 )
             writing.require_writable(value, name)
         x = user_arguments.as_operand(name, buffer.name, value, _dtype_for(buffer, value), device)
@@ -247,8 +248,8 @@ def _buffer(source: Source, item: Declaration) -> _Buffer:
     match = _STORED_TYPE.fullmatch(kind)
     if match is None:
         raise source.error(
-            f"a storage binding is `array<T>` or `T`, where T is one of {', '.join(_DTYPES)}, or a vec2, vec4 or "
-            f"atomic of one; got `{kind}`",
+            f"a storage binding is `array<T>` or `T`, where T is one of {', '.join(_DTYPES)}, or a vec2, "
+            f"vec4 or atomic of one; got `{kind}`",
             item.rest[1],
         )
     return _Buffer(item.name.text, _DTYPES[match[2]], int(match[1] or 1), "read_write" in item.qualifiers)
@@ -266,7 +267,7 @@ def _members(source: Source, item: Declaration) -> list[_Member]:
         match = _UNIFORM_TYPE.fullmatch(kind)
         if match is None or word >= _MAX_UNIFORM_WORDS:
             raise source.error(
-                f"a uniform holds up to {_MAX_UNIFORM_WORDS} f32, i32 and u32, alone or in vectors; got `{kind}`",
+                f"a uniform holds up to {_MAX_UNIFORM_WORDS} f32, i32 and u32, or vectors; got `{kind}`",
                 name,
             )
         width = int(match[1] or 1)

@@ -65,11 +65,11 @@ def _compile(
 ) -> None:
     with device.lock:
         # The driver sees nothing until naga has accepted the code and the known crashes are ruled out.
-        report = device.pipelines.fault_in(shader.source)
+        report = device._stream.pipelines.fault_in(shader.source)
         if report is None:
             _refuse_wide_bit_functions(source)
             _refuse_large_memory(device, source)
-            report = device.pipelines.fault_in_pipeline(shader)
+            report = device._stream.pipelines.fault_in_pipeline(shader)
     if report is not None:
         raise _error_from(report, shader.source, source, rewriting, entry)
 
@@ -104,7 +104,7 @@ def _refuse_large_memory(device: WebGpuDevice, source: Source) -> None:
 
 
 def _exceeds(device: WebGpuDevice, source: Source, types: list[Tokens], nbytes: int) -> bool:
-    """Whether the types together are larger. WGSL has no sizeof, but it refuses a `@size` that is too small."""
+    """Whether the types together are larger. WGSL has no sizeof, but refuses too small a `@size`."""
     declared = {item.name.text for item in source.declarations if item.name}
     constants = {match[1]: match[0] for match in re.finditer(r"\bconst\s+(\w+)[^;]*;", source.code)}
     members = "".join(f"member{number}: {source.spelling(tokens)}," for number, tokens in enumerate(types))
@@ -116,7 +116,7 @@ def _exceeds(device: WebGpuDevice, source: Source, types: list[Tokens], nbytes: 
         for item in source.declarations
         if item.keyword.text in ("enable", "const", "struct", "alias")
     )
-    return "size must be at least" in (device.pipelines.fault_in(kept + hoisted + probe) or "")
+    return "size must be at least" in (device._stream.pipelines.fault_in(kept + hoisted + probe) or "")
 
 
 def _error_from(

@@ -8,9 +8,11 @@ from .._core.capabilities import Capabilities
 _HARDWARE_BEST_FIRST = ("DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown")
 #: Sizes of bindings are multiples of this, so a kernel may finish a vector past an array's end.
 BUFFER_ALIGNMENT = 256
+_INVOCATIONS = 256
 
 
 class Adapter(NamedTuple):
+    #: A `wgpu.GPUAdapter`, or a `wgpu.GPUDevice` that other code has opened. Both list features and limits.
     handle: Any
     description: str
     kind: str
@@ -21,10 +23,27 @@ class Adapter(NamedTuple):
 def _adapters() -> list[Adapter]:
     from . import native
 
-    return [
-        Adapter(handle, handle.info["device"], handle.info["adapter_type"], handle.info["backend_type"])
-        for handle in native.enumerate_adapters()
-    ]
+    return [_described(handle, handle.info) for handle in native.enumerate_adapters()]
+
+
+def _described(handle: Any, info: Any) -> Adapter:
+    return Adapter(handle, info["device"], info["adapter_type"], info["backend_type"])
+
+
+def adapter_of_device(device: Any) -> Adapter:
+    """For a device that is open already, if it has all that the baseline profile has."""
+    baseline = Capabilities()
+    least = {
+        "max-compute-invocations-per-workgroup": _INVOCATIONS,
+        "max-compute-workgroup-size-x": _INVOCATIONS,
+        "max-compute-workgroups-per-dimension": 65535,
+        "max-compute-workgroup-storage-size": baseline.workgroup_bytes,
+        "max-storage-buffers-per-shader-stage": baseline.storage_bindings,
+    }
+    for name, needed in least.items():
+        if device.limits[name] < needed:
+            raise ValueError(f"a wgpu device needs {name} of {needed:,} or more, got {device.limits[name]:,}")
+    return _described(device, device.adapter.info)
 
 
 def hardware_adapters() -> list[Adapter]:
@@ -54,7 +73,10 @@ def capabilities_of(adapter: Adapter) -> Capabilities:
 
 def open_device(adapter: Adapter, caps: Capabilities) -> Any:
     """A wgpu device that offers `caps` and no more, so that it rejects a kernel that oversteps."""
+    if hasattr(adapter.handle, "queue"):
+        return adapter.handle
     features = {
+        "timestamp-query": caps != Capabilities() and "timestamp-query" in adapter.handle.features,
         "shader-f64": caps.float64,
         "shader-f16": caps.float16,
         "shader-int64": caps.int64,
@@ -67,6 +89,6 @@ def open_device(adapter: Adapter, caps: Capabilities) -> Any:
             "max-storage-buffer-binding-size": caps.binding_bytes,
             "max-storage-buffers-per-shader-stage": caps.storage_bindings,
             "max-compute-workgroup-storage-size": caps.workgroup_bytes,
-            "max-compute-invocations-per-workgroup": 256,
+            "max-compute-invocations-per-workgroup": _INVOCATIONS,
         },
     )

@@ -130,10 +130,15 @@ class Pipelines:
         ranges = list(zip(buffers, sizes))
         if not shader.has_immediates:
             ranges.append((self._arena, round_up(shader.parameter_bytes, _UNIFORM_ALIGNMENT)))
-        entries = ffi.new("WGPUBindGroupEntry[]", len(ranges))
-        for index, (buffer, nbytes) in enumerate(ranges):
-            entry = entries[index]
-            entry.binding, entry.buffer, entry.size = index, buffer.handle, nbytes
-        descriptor = ffi.new("WGPUBindGroupDescriptor *")
-        descriptor.layout, descriptor.entryCount, descriptor.entries = pipeline.layout, len(ranges), entries
-        return checked.wgpuDeviceCreateBindGroup(self._device._internal, descriptor)
+        return create_bind_group(self._device, pipeline.layout, ranges)
+
+
+def create_bind_group(device: Any, layout: Any, ranges: list[tuple[Buffer, int]]) -> Any:
+    """Bind the first so many bytes of each buffer."""
+    entries = ffi.new("WGPUBindGroupEntry[]", len(ranges))
+    for index, (buffer, nbytes) in enumerate(ranges):
+        entry = entries[index]
+        entry.binding, entry.buffer, entry.size = index, buffer.handle, nbytes
+    descriptor = ffi.new("WGPUBindGroupDescriptor *")
+    descriptor.layout, descriptor.entryCount, descriptor.entries = layout, len(ranges), entries
+    return checked.wgpuDeviceCreateBindGroup(device._internal, descriptor)

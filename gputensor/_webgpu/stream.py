@@ -42,6 +42,7 @@ class Stream:
         self.pipelines = Pipelines(device, is_vulkan, self._arena, stats)
         self._encoder: Any = None
         self._pass: Any = None
+        self._pass_descriptor: Any = NULL
         self._dispatches = 0
         self._in_flight: deque[int] = deque()
         self._has_writes = False
@@ -50,13 +51,17 @@ class Stream:
         self._commands = ffi.new("WGPUCommandBuffer[]", 1)
         self._ticket = ffi.new("uint64_t[]", 1)
 
-    def dispatch(self, pipeline: Pipeline, buffers: list[Buffer], parameters: bytes, x: int, y: int) -> None:
+    def dispatch(
+        self, pipeline: Pipeline, buffers: list[Buffer], parameters: bytes, x: int, y: int, z: int = 1
+    ) -> None:
         group = self.pipelines.bind_group(pipeline, buffers)
         if self._dispatches >= _MAX_DISPATCHES or len(self._arena_bytes) + 2 * len(parameters) > _ARENA_BYTES:
             self.submit()
         compute = self._pass
         if compute is None:
-            compute = self._pass = lib.wgpuCommandEncoderBeginComputePass(self._open_encoder(), NULL)
+            compute = self._pass = lib.wgpuCommandEncoderBeginComputePass(
+                self._open_encoder(), self._pass_descriptor
+            )
         lib.wgpuComputePassEncoderSetPipeline(compute, pipeline.handle)
         if pipeline.has_immediates:
             lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group, 0, NULL)
@@ -65,7 +70,7 @@ class Stream:
             self._offset[0] = len(self._arena_bytes)
             self._arena_bytes += parameters.ljust(round_up(len(parameters), _ARENA_ALIGNMENT), b"\0")
             lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group, 1, self._offset)
-        lib.wgpuComputePassEncoderDispatchWorkgroups(compute, x, y, 1)
+        lib.wgpuComputePassEncoderDispatchWorkgroups(compute, x, y, z)
         self._dispatches += 1
         self._stats.dispatches += 1
 
@@ -74,6 +79,15 @@ class Stream:
         lib.wgpuCommandEncoderCopyBufferToBuffer(
             self._open_encoder(), source.handle, start, target.handle, target_start, nbytes
         )
+
+    def describe_passes(self, descriptor: Any) -> None:
+        """End the open pass. Later ones begin with this descriptor, which may ask for timestamps."""
+        self._end_pass()
+        self._pass_descriptor = descriptor
+
+    def resolve(self, queries: Any, count: int, target: Buffer) -> None:
+        self._end_pass()
+        lib.wgpuCommandEncoderResolveQuerySet(self._open_encoder(), queries, 0, count, target.handle, 0)
 
     def write(self, target: Buffer, start: int, data: Any) -> None:
         # A write overtakes all that is not yet submitted, which may still use a recycled buffer.
