@@ -32,7 +32,7 @@ COLLATZ = gt.kernel(
 
 
 def saxpy_on_host(x, y, a):
-    y += a * x
+    y += a * x.reshape(y.shape)
 
 
 SAXPY = gt.kernel(
@@ -227,7 +227,7 @@ def test_faulty_wgsl_raises_at_its_place_and_spoils_nothing(webgpu, source, mess
 
 
 def test_a_builtin_that_aborts_on_64_bits_is_refused(webgpu):
-    with pytest.raises(SyntaxError, match="crashes drivers" if webgpu.caps.int64 else "64"):
+    with pytest.raises(SyntaxError, match="crashes drivers" if webgpu.caps.int64 else "has no u64"):
         gt.kernel("fn f(x: u32) -> u32 { return u32(countLeadingZeros(u64(x))); }")(1)
 
 

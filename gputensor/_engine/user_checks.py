@@ -63,6 +63,7 @@ def require_bindings(device: Device, name: str, buffers: int) -> None:
 def _compile(
     device: WebGpuDevice, shader: Shader, source: Source, rewriting: Rewriting, entry: Token
 ) -> None:
+    _refuse_missing_types(device, source)
     with device.lock:
         # The driver sees nothing until naga has accepted the code and the known crashes are ruled out.
         report = device._stream.pipelines.fault_in(shader.source)
@@ -72,6 +73,15 @@ def _compile(
             report = device._stream.pipelines.fault_in_pipeline(shader)
     if report is not None:
         raise _error_from(report, shader.source, source, rewriting, entry)
+
+
+def _refuse_missing_types(device: WebGpuDevice, source: Source) -> None:
+    """naga says only that it cannot cast."""
+    caps = device.caps
+    has_type = {"f16": caps.float16, "f64": caps.float64, "i64": caps.int64, "u64": caps.int64}
+    for token in source.tokens:
+        if not has_type.get(token.text, True):
+            raise source.error(f"device {device} has no {token.text}; use 32-bit types", token)
 
 
 def _refuse_wide_bit_functions(source: Source) -> None:
