@@ -113,6 +113,7 @@ LAYERS = [
     layer("depthwise", gt.conv_transpose, "direct", (1, 6, 211, 210), (6, 1, 4, 4), group=6, **UP2),
     layer("deep_and_thin", gt.conv_transpose, "direct", (1, 70001, 3), (70001, 1, 2), strides=[2]),
     layer("patches", gt.conv_transpose, "patch", (2, 21, 37, 70), (21, 3, 4, 4), **UP2),
+    layer("aligned_patches", gt.conv_transpose, "patch", (1, 20, 19, 36), (20, 3, 4, 4), **UP2),
     layer("conv_patches", gt.conv, "patch", (2, 22, 41, 75), (10, 11, 3, 3), group=2, strides=[2, 2]),
     layer("many_taps", gt.conv_transpose, "general", (1, 1, 2, 3), (1, 1, 257, 259), pads=[125] * 4),
     layer("conv_many_tiles", gt.conv, "gemm", (2, 19, 21, 23), (131, 19, 3, 3), pads=[1, 1, 1, 1]),

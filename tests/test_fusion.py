@@ -202,7 +202,9 @@ def test_large_transposed_and_shifted_views_are_read_in_their_order(dtype):
         x = xp.asarray(values)
         target = xp.zeros((3, 179, 85), dtype=dtype)
         target[:, 2:-1, 5:] = xp.permute_dims(x, (0, 2, 1))
-        flat = xp.reshape(x, -1)
+        flat, inner = xp.reshape(x, -1), xp.asarray(values.copy())
+        xp.reshape(xp.reshape(inner, -1)[3:-173], (-1, 176))[...] = x[1, 2]
+        inner[:, ::-2, 5:-2] = x[:, :40, 7:]
         counts = xp.asarray(values.ravel().copy())
         counts[1:-15] += flat[16:]
         return (
@@ -210,6 +212,8 @@ def test_large_transposed_and_shifted_views_are_read_in_their_order(dtype):
             x[:, 1:].T * 2,
             target,
             counts,
+            inner,
+            x[0, 1:, 3:].T + x[:, 1:, 2:-1].mT,
             flat[3:] + flat[:-3],
             x[..., 7:-9] + 1,
         )

@@ -23,6 +23,7 @@ class Patch(NamedTuple):
     rows: int
     columns: int
     across: int
+    item_size: int
 
 
 def deal(
@@ -32,14 +33,17 @@ def deal(
     items = ceil_div(store.view.size, item_size)
     kernel.set(items=items)
     row, height = _transposed_row(loads, store)
-    if row % item_size or row < THREADS // _ROWS * item_size:
+    if row < THREADS // _ROWS * item_size:
         return ceil_div(items, THREADS), None
     rows = min(_ROWS, 1 << height.bit_length() - 1)
     across = max(1, min(THREADS // rows, 2 * _SECTOR_BYTES // (item_size * store.storage.itemsize)))
-    patch, width = Patch(rows, THREADS // rows, 1 << across.bit_length() - 1), row // item_size
-    kernel.set(width=width, height=items // width)
+    patch, width = (
+        Patch(rows, THREADS // rows, 1 << across.bit_length() - 1, item_size),
+        ceil_div(row, item_size),
+    )
+    kernel.set(row=row, height=store.view.size // row)
     kernel.set_divisors(patches=ceil_div(width, patch.columns))
-    return ceil_div(width, patch.columns) * ceil_div(items // width, rows), patch
+    return ceil_div(width, patch.columns) * ceil_div(store.view.size // row, rows), patch
 
 
 def _transposed_row(loads: Sequence[Operand], store: Operand) -> tuple[int, int]:

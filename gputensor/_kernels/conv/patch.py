@@ -116,7 +116,7 @@ def build(job: Job[Convolve]) -> list[Launch]:
         *outer, last = (at - first for at, first in zip(read, layout.start))
         return sum(at * stride for at, stride in zip(outer, strides)) + last // 4
 
-    run = 1 if op.channels_last else gcd(op.input_size[-1], 4)
+    run = gcd(op.channels if op.channels_last else op.input_size[-1], 4)
     kernel = start_kernel(job, "conv/patch", run)
     kernel.read("packed", packed, 4)
     kernel.set_divisors(**{f"boxes{axis}": count for axis, count in enumerate(_boxes(op, layout))})
