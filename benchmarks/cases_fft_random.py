@@ -2,24 +2,42 @@
 
 from functools import cache
 
-from case import Case
+import numpy as np
+from case import Case, values
 
 _COMPLEX = ("complex64",)
 _REAL = ("float32",)
 
 
-def _batch(name, length, dtypes=_COMPLEX, width=None):
-    """The function on as many lines of `width` elements as the input has, if it has one."""
+def _half_spectra(rng, n, dtype):
+    """Their first and last points are real. NumPy ignores any imaginary parts there, and cuFFT does not."""
+    spectra = values(rng, (max(1, n * n // 513), 513), dtype)
+    spectra.imag[:, [0, -1]] = 0
+    return spectra
+
+
+INPUTS = {
+    "half_spectra": _half_spectra,
+    "half_spectrum": lambda rng, n, dtype: np.fft.rfft2(values(rng, (n, n), "float32")).astype(dtype),
+}
+
+
+def _case(name, call, dtypes=_COMPLEX):
+    return Case(f"fft.{name}", call, dtypes, has_own_target=True)
+
+
+def _batch(name, length, dtypes=_COMPLEX):
+    """The function on as many lines of this length as the input has, or on all of a shorter input."""
 
     def call(xp, flat):
-        columns = min(width or length, len(flat))
+        columns = min(length, len(flat))
         return getattr(xp.fft, name)(flat[: len(flat) // columns * columns].reshape(-1, columns))
 
-    return Case(f"fft.{name} {length}", call, dtypes, has_own_target=True)
+    return _case(f"{name} {length}", call, dtypes)
 
 
 def _whole(name, dtypes):
-    return Case(f"fft.{name}", lambda xp, x: getattr(xp.fft, name)(x), dtypes, has_own_target=True)
+    return _case(name, lambda xp, x: getattr(xp.fft, name)(x), dtypes)
 
 
 def _frequencies(name):
@@ -43,25 +61,41 @@ def _draw(name, call, in_torch, dtypes=_REAL, **peers):
     )
 
 
-def _quarter_circle(x, y):
-    return (x * x + y * y < 1).sum()
+def _normal(name, times, dtypes):
+    return _draw(
+        name,
+        lambda xp, n, dtype: _rng(xp).standard_normal(times * n * n, dtype),
+        lambda xp, n, dtype, device: xp.randn(times * n * n, dtype=dtype, device=device),
+        dtypes,
+        cupy=lambda xp, n, dtype: xp.random.standard_normal(times * n * n, dtype),
+    )
+
+
+def _pi(name, times):
+    def inside(x, y):
+        return (x * x + y * y < 1).sum()
+
+    return _draw(
+        name,
+        lambda xp, n, dtype: inside(*(_rng(xp).random(times * n * n, dtype) for _ in "xy")),
+        lambda xp, n, device: inside(*(xp.rand(times * n * n, device=device) for _ in "xy")),
+        cupy=lambda xp, n, dtype: inside(*(xp.random.random(times * n * n, dtype) for _ in "xy")),
+    )
 
 
 _FFT_CASES = [
     *(_batch("fft", 2**power) for power in (4, 6, 8, 10, 12, 13, 14, 16, 18, 20, 22, 24)),
     *(_batch("fft", length) for length in (100, 1000, 3000, 44100, 101, 1009, 10007)),
     _batch("ifft", 1024),
-    *(_batch("rfft", length, _REAL) for length in (1024, 8192, 65536, 1000)),
-    _batch("irfft", 1024, width=513),
-    Case("fft.fft columns", lambda xp, x: xp.fft.fft(x, None, 0), _COMPLEX, has_own_target=True),
-    Case(
-        "fft.fft2 stack",
-        lambda xp, flat, n: xp.fft.fft2(flat.reshape(16, n // 4, n // 4)),
-        _COMPLEX,
-        has_own_target=True,
-    ),
+    *(_batch("rfft", length, _REAL) for length in (1024, 8192, 2**16, 2**20, 1000)),
+    _case("irfft 1024", lambda xp, half_spectra: xp.fft.irfft(half_spectra)),
+    _case("hfft 1024", lambda xp, half_spectra: xp.fft.hfft(half_spectra)),
+    _case("irfft2", lambda xp, half_spectrum: xp.fft.irfft2(half_spectrum)),
+    _case("irfftn", lambda xp, half_spectrum: xp.fft.irfftn(half_spectrum)),
+    _case("fft columns", lambda xp, x: xp.fft.fft(x, axis=0)),
+    _case("fft2 stack", lambda xp, flat, n: xp.fft.fft2(flat.reshape(16, n // 4, n // 4))),
     _batch("fft", 1024, ("complex128",)),
-    *(_whole(name, _COMPLEX) for name in ("fft2", "ifft2", "fftn", "ifftn", "irfft2", "irfftn", "hfft")),
+    *(_whole(name, _COMPLEX) for name in ("fft2", "ifft2", "fftn", "ifftn")),
     *(_whole(name, _REAL) for name in ("rfft2", "rfftn", "ihfft", "fftshift", "ifftshift")),
     *map(_frequencies, ("fftfreq", "rfftfreq")),
 ]
@@ -71,24 +105,13 @@ _RANDOM_CASES = [
         "random",
         lambda xp, n, dtype: _rng(xp).random(n * n, dtype),
         lambda xp, n, dtype, device: xp.rand(n * n, dtype=dtype, device=device),
-    ),
-    _draw(
-        "standard_normal",
-        lambda xp, n, dtype: _rng(xp).standard_normal(n * n, dtype),
-        lambda xp, n, dtype, device: xp.randn(n * n, dtype=dtype, device=device),
-        ("float32", "float64"),
-        cupy=lambda xp, n, dtype: xp.random.standard_normal(n * n, dtype),  # cuRAND, its faster generator
-    ),
-    _draw(
-        "standard_normal 8 times as many",  # The case above is so short that it also times the host.
-        lambda xp, n, dtype: _rng(xp).standard_normal(8 * n * n, dtype),
-        lambda xp, n, dtype, device: xp.randn(8 * n * n, dtype=dtype, device=device),
-        cupy=lambda xp, n, dtype: xp.random.standard_normal(8 * n * n, dtype),
+        cupy=lambda xp, n, dtype: xp.random.random(n * n, dtype),
     ),
     _draw(
         "standard_exponential",
         lambda xp, n, dtype: _rng(xp).standard_exponential(n * n, dtype),
         lambda xp, n, dtype, device: xp.empty(n * n, dtype=dtype, device=device).exponential_(),
+        cupy=lambda xp, n, dtype: xp.random.standard_exponential(n * n, dtype),
     ),
     _draw(
         "randint",
@@ -102,11 +125,11 @@ _RANDOM_CASES = [
         lambda xp, n, device: xp.randperm(n * n, device=device),
         ("int64",),
     ),
-    _draw(
-        "random pi",
-        lambda xp, n, dtype: _quarter_circle(*(_rng(xp).random(n * n, dtype) for _ in "xy")),
-        lambda xp, n, device: _quarter_circle(*(xp.rand(n * n, device=device) for _ in "xy")),
-    ),
+    # 2**24 draws are so short that they also time the host.
+    _normal("standard_normal", 1, ("float32", "float64")),
+    _normal("standard_normal 8 times as many", 8, _REAL),
+    _pi("random pi", 1),
+    _pi("random pi from 8 times as many", 8),
 ]
 
 CASES = _FFT_CASES + _RANDOM_CASES

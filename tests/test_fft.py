@@ -79,7 +79,8 @@ def test_lengths_without_axes_are_those_of_the_last_axes():
         ("fft", (8191,), None, 0),  # a convolution in several steps
         ("rfft", (19, 256), None, 1),
         ("rfft", (3, 11, 5), 24, 1),
-        ("rfft", (2**15,), None, 0),
+        ("rfft", (3, 2**15), None, 1),  # untangled in the last of two steps
+        ("rfft", (2 * 45 * 49, 2), None, 0),  # and where only one line is its own opposite
         ("rfft", (9, 45), None, 1),
         ("rfft", (3, 122), None, 1),
         ("irfft", (19, 129), None, 1),

@@ -17,6 +17,7 @@ from .._core.dtypes import DType
 from .._core.storage import Storage, storage_for_range, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.device import Device
+from .._engine.recorder import on_replay
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
 from .._graph.primitives import Map
 from .recording import copy_of, drawn_scalar, scalar_cell
@@ -37,6 +38,7 @@ class Stream:
         key = _key_for(seed, op)
         with _advancing:
             self._key, self._draws = key, 0
+        on_replay(lambda: self.restart(seed, op))
 
     def floats(
         self, device: Device, name: Literal["uniform", "normal", "exponential"], shape: Shape, dtype: DType

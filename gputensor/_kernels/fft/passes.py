@@ -5,7 +5,6 @@ This step takes *lines* of `radix` points that lie `blocks * done` apart, turns 
 transforms them, and leaves them `done` apart. After the last step the result is in order.
 """
 
-from collections.abc import Hashable
 from math import pi
 from typing import Literal, NamedTuple
 
@@ -17,6 +16,7 @@ from ..._core.view import ceil_div
 from ..fused import add_tail
 from ..job import Expression, Launch, Operand
 from ..kernel import THREADS, Kernel
+from .factors import root_of_unity
 from .tiles import tile_for
 
 
@@ -43,6 +43,7 @@ class Sink(NamedTuple):
     columns: int
     offset: int = 0
     form: Literal["plain", "pairs", "real", "half", "untangled"] = "plain"
+    period: int = 0
     swaps: bool = False
     scale: float = 1.0
     weights: Operand | None = None
@@ -73,6 +74,8 @@ class Ends(NamedTuple):
     #: Whether two neighbouring reals move in one access.
     reads_pairs: bool
     writes_pairs: bool
+    #: The parameters that are compiled in, with their values.
+    known: tuple[tuple[str, int], ...]
 
 
 def run_step(
@@ -80,19 +83,29 @@ def run_step(
 ) -> Launch:
     """`dtype` is the complex one in which the step computes."""
     outer, _, inner = source.operand.view.shape
-    lines = outer * step.blocks * step.done * inner
     is_tiled = is_tiled and step.radix > 1
     kernel = Kernel("fft/tiled" if is_tiled else "fft/direct", caps)
     ends = _bind_ends(kernel, source, sink, step, dtype, is_tiled)
-    kernel.set(lines=lines, radix=step.radix)
-    kernel.set_divisors(inner=inner, done=step.done, blocks=step.blocks)
+    # To untangle, a tile takes each line of the first half together with the line opposite it.
+    is_mirrored = sink.form == "untangled" and step.done > 1
+    phases = step.done // 2 + 1 if is_mirrored else step.done
+    lines = outer * step.blocks * phases * inner
+    kernel.set(lines=lines, radix=step.radix, done=step.done)
+    kernel.set_divisors(inner=inner, phases=phases, blocks=step.blocks)
     set_circle(kernel, "twiddles", step.done * step.radix, dtype)
     if not is_tiled:
         return kernel.launch(ceil_div(lines * step.radix, THREADS), ends=ends)
     reads_across, writes_across = inner * step.blocks * step.done > 1, inner * step.done > 1
     tile = tile_for(step.radix, reads_across, writes_across, dtype.itemsize, caps.workgroup_bytes)
-    constants: dict[str, Hashable] = {"ends": ends, "tile": tile, "is_twiddled": step.done > 1}
-    return kernel.launch(ceil_div(lines, tile.lines), **constants)
+    last = tile.stages[-1].radix
+    return kernel.launch(
+        ceil_div(lines * (1 + is_mirrored), tile.lines),
+        ends=ends,
+        tile=tile,
+        is_twiddled=step.done > 1,
+        is_mirrored=is_mirrored,
+        half_turn=tuple(root_of_unity(point, 2 * last) for point in range(last)),
+    )
 
 
 def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DType, is_tiled: bool) -> Ends:
@@ -104,6 +117,15 @@ def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DT
     # The direct kernel always checks its bounds, so that there are fewer of it.
     is_padded = not is_tiled or given < needed or source.weights is not None
     is_aligned = stride == 1 and (view.offset | outer_stride | inner_stride) % 2 == 0
+    sizes = {
+        "stride": stride,
+        "inner": view.shape[2],
+        "blocks": step.blocks,
+        "done": step.done,
+        "columns": sink.columns,
+    }
+    known = {name: 1 for name, size in sizes.items() if size == 1}
+    known |= {"swaps_source": int(source.swaps), "swaps_sink": int(sink.swaps)}
     ends = Ends(
         dtype,
         source.operand.storage.dtype,
@@ -115,6 +137,7 @@ def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DT
         weighs_sink=sink.weights is not None,
         reads_pairs=source.form == "pairs" and is_aligned and not is_padded,
         writes_pairs=sink.form == "pairs" and sink.columns == 1 and is_tiled,
+        known=tuple(known.items()) if is_tiled else (),
     )
     kernel.read("source", source.operand, 1 + ends.reads_pairs)
     if source.weights:
@@ -127,8 +150,8 @@ def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DT
     kernel.set(given=given, swaps_source=source.swaps)
     kernel.set(sink_offset=sink.offset, kept=sink.kept, columns=sink.columns, swaps_sink=sink.swaps)
     _set_number(kernel, "scale", sink.scale, dtype)
-    if source.period:
-        set_circle(kernel, "period", source.period, dtype)
+    if period := source.period or sink.period:
+        set_circle(kernel, "period", period, dtype)
     return ends
 
 

@@ -67,10 +67,10 @@ class _Transformer:
             self._transform(source, length, sink)
 
     def _even_rfft(self, source: Source, sink: Sink) -> None:
-        """Each result mixes two opposite points of the pairs' transform, so it needs a whole line."""
+        """Each result mixes two opposite points of the pairs' transform, which only a tile holds together."""
         half = source.period // 2
-        if self._is_tiled and half > 1 and is_smooth(half) and len(self._radices(source, half)) == 1:
-            self._transform(source, half, sink._replace(form="untangled"))
+        if self._is_tiled and half > 1 and is_smooth(half):
+            self._transform(source, half, sink._replace(form="untangled", period=source.period))
         else:
             packed = Source(self._transform(source, half), "untangled", source.period)
             self._step(packed, Step(half + 1, 1, 1), sink)
