@@ -222,6 +222,10 @@ def _bindings(source: Source) -> tuple[list[Declaration], list[Declaration]]:
     """The storage buffers in the order of their numbers, and the uniform if there is one."""
     found: dict[tuple[int, ...], Declaration] = {}
     for item in source.declarations:
+        if item.keyword.text == "override":
+            raise source.error(
+                "nothing can set an `override` here; use `const`, or the uniform", item.keyword
+            )
         if item.keyword.text != "var" or item.qualifiers in (["workgroup"], ["private"]):
             continue
         if item.qualifiers[:1] not in (["storage"], ["uniform"]):

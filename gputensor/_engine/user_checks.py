@@ -20,8 +20,10 @@ from .device import Device
 if TYPE_CHECKING:
     from .webgpu_device import WebGpuDevice
 
-#: Drivers crash on a thread's array that is far larger than this, and say nothing first.
-_MAX_ARRAY_BYTES = 64 * 2**10
+#: What WGSL promises a thread. On far more, drivers crash or never finish compiling.
+_MAX_ARRAY_BYTES = 8 * 2**10
+#: naga recurses into brackets and along chains of operators, until its stack overflows.
+_MAX_NESTING, _MAX_CHAIN_TOKENS = 100, 1000
 #: naga accepts these for 64-bit integers, and then hands the driver code on which it aborts.
 _ONLY_32_BITS = {"countLeadingZeros", "countTrailingZeros", "firstLeadingBit", "reverseBits", "extractBits",
                  "insertBits"}  # fmt: skip
@@ -64,6 +66,7 @@ def _compile(
     device: WebGpuDevice, shader: Shader, source: Source, rewriting: Rewriting, entry: Token
 ) -> None:
     _refuse_missing_types(device, source)
+    _refuse_deep_expressions(source)
     with device.lock:
         # The driver sees nothing until naga has accepted the code and the known crashes are ruled out.
         report = device._stream.pipelines.fault_in(shader.source)
@@ -82,6 +85,18 @@ def _refuse_missing_types(device: WebGpuDevice, source: Source) -> None:
     for token in source.tokens:
         if not has_type.get(token.text, True):
             raise source.error(f"device {device} has no {token.text}; use 32-bit types", token)
+
+
+def _refuse_deep_expressions(source: Source) -> None:
+    chains = [0]  # The tokens so far of the expression in each open bracket.
+    for token in source.tokens:
+        chains[-1] = 0 if token.text in (",", ";", "{") else chains[-1] + 1
+        if token.text in ("(", "[", "{"):
+            chains.append(0)
+        elif token.text in (")", "]", "}"):
+            chains.pop()
+        if len(chains) > _MAX_NESTING or chains[-1] > _MAX_CHAIN_TOKENS:
+            raise source.error("this is too long or too deeply nested to compile; split it with `let`", token)
 
 
 def _refuse_wide_bit_functions(source: Source) -> None:
@@ -103,12 +118,14 @@ def _refuse_large_memory(device: WebGpuDevice, source: Source) -> None:
         raise source.error(
             f"{device} has {most:,} bytes of workgroup memory, and this needs more", shared[-1].keyword
         )
+    in_workgroup = {token for item in shared for token in item.rest}
     for position, (token, after) in enumerate(pairwise(source.tokens)):
-        if (token.text, after.text) == ("array", "<"):
+        if (token.text, after.text) == ("array", "<") and token not in in_workgroup:
             end = len(source.tokens) - len(bracketed(source.tokens[position + 1 :])[1])
-            if _exceeds(device, source, [source.tokens[position:end]], max(most, _MAX_ARRAY_BYTES)):
+            if _exceeds(device, source, [source.tokens[position:end]], _MAX_ARRAY_BYTES):
                 raise source.error(
-                    f"an array of fixed size takes at most {_MAX_ARRAY_BYTES:,} bytes; pass a larger one in",
+                    f"outside `var<workgroup>`, an array of fixed size takes at most {_MAX_ARRAY_BYTES:,} "
+                    "bytes; bind a larger one as storage",
                     token,
                 )
 
@@ -151,9 +168,10 @@ def _error_from(
         parts = [line.strip() for line in report.split("\n")[4:] if line.strip()] or [report]
     else:
         parts = [*([] if notes and "is invalid" in title[1] else [title[1]]), *notes]
-        parts += [label] if label and "naga::" not in label and label not in title[1] else []
+        parts += [label] if label and "naga::" not in label and label not in (title[1], "see msg") else []
     message = _NAGA_SCALAR.sub(_scalar_name, "; ".join(parts))
     message = re.sub(r"\[\d+\] \(of type (.*?)\)(?= and|$|;)", r"\1", message)
+    message = re.sub(r" Some\(\[\d+\]\)", "", message.replace("expression None", "of nothing"))
     for new, old in _renamed(source, rewriting).items():
         message = re.sub(rf"\b{new}\b", old, message)
     return source.error(message, at)
