@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -37,6 +39,11 @@ def counting():
     yield added
     for name, value in dataclasses.asdict(gt.stats()).items():
         setattr(added, name, value - getattr(before, name))
+
+
+def run_python(program):
+    """In a process of its own, for what could abort or hang."""
+    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=300)
 
 
 def assert_equal(got, want):

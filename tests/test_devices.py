@@ -2,15 +2,13 @@
 
 import os
 import pickle
-import subprocess
-import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import assert_equal
+from helpers import assert_equal, run_python
 
 import gputensor as gt
 from gputensor._core.capabilities import Capabilities
@@ -38,10 +36,6 @@ def machine(monkeypatch):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         yield with_adapters
-
-
-def run_python(program):
-    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
 
 
 def test_the_default_is_the_best_hardware_gpu(machine):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -10,9 +11,9 @@ from .._core.capabilities import Capabilities
 from .._core.interrupts import uninterrupted
 from .._graph.nodes import Node
 from .._graph.tape import Structure, Tape
-from .._plan.plan import Plan, make_plan
+from .._plan.plan import Plan, Step, make_plan
 from .._webgpu.pipelines import Pipeline
-from .._webgpu.pool import Pool
+from .._webgpu.pool import Batch, Pool, size_class
 from .._webgpu.stream import Stream
 from .ledger import Ledger
 
@@ -56,7 +57,7 @@ class Executor:
         for step, kernels in zip(plan.steps, pipelines):
             for slot, nbytes in step.allocates:
                 slots[slot] = take(nbytes)
-            status = b""
+            status, failed_before = b"", stream.failed_batch
             if step.checked is not None:
                 check = nodes[step.checked].check
                 assert check is not None
@@ -76,9 +77,38 @@ class Executor:
                 stream.dispatch(
                     pipeline, [slots[slot].buffer for slot in launch.slots], parameters, *launch.grid
                 )
+            batch = stream.batch if stream.failed_batch is None else self._fate(step, slots, failed_before)
             for slot in step.stores:
+                slots[slot].batch = batch
                 nodes[slot].store(slots[slot])
             for slot in step.frees:
                 slots[slot] = None
                 if slot < plan.node_count:
                     nodes[slot].data = None
+
+    def reserve(self, compiled: Compiled) -> None:
+        """Raise MemoryError now, if it would otherwise come halfway through the plan."""
+        self._pool.reserve(_buffers_at_once(compiled[0]))
+
+    def _fate(self, step: Step, slots: list[Any], failed_before: Batch | None) -> Batch | None:
+        """The failed batch that the step was part of or read from, if any; else the open one."""
+        if self._stream.failed_batch is not failed_before:
+            return self._stream.failed_batch
+        used = [slot for launch in step.launches for slot in launch.slots] + list(step.overwrites or ())[:1]
+        batches = (slots[slot].batch for slot in used)
+        return next((batch for batch in batches if batch and batch.failure), self._stream.batch)
+
+
+@lru_cache(_MAX_PLANS)
+def _buffers_at_once(plan: Plan) -> tuple[int, ...]:
+    """For each size, as many as the plan ever holds."""
+    held: dict[int, int] = {}
+    most: Counter[int] = Counter()
+    for step in plan.steps:
+        held |= {slot: size_class(nbytes) for slot, nbytes in step.allocates}
+        most |= Counter(held.values())
+        if step.overwrites and step.overwrites[2] and step.overwrites[0] in held:
+            held[step.overwrites[1]] = held[step.overwrites[0]]
+        for slot in step.frees:
+            held.pop(slot, None)
+    return tuple(most.elements())

@@ -74,6 +74,8 @@ class Replay:
 
     def run(self, cells: list[Cell]) -> list[Cell]:
         """The cells are stored and free of faults, and nothing pending reads those that are written."""
+        if self._written:
+            self.executor.reserve(self._compiled)  # Or an array could be left half written.
         for action, scalar in self._host_steps:
             data = action()
             if scalar:

@@ -116,6 +116,10 @@ class WebGpuDevice(Device):
         values = np.empty(view.size, node.storage.host)
         if view.size:
             self._transfers.download(lease.buffer, offset * node.storage.itemsize, values.view(np.uint8))
+            if lease.batch and lease.batch.failure:
+                raise RuntimeError(
+                    f"this array depends on work that the driver rejected: {lease.batch.failure}"
+                )
         self._raise_faults(source)
         return values.astype(node.storage.dtype, copy=False).reshape(view.shape)
 

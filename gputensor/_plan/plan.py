@@ -45,7 +45,7 @@ class Step:
     frees: tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     steps: tuple[Step, ...]
     node_count: int

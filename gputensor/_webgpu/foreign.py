@@ -64,6 +64,7 @@ class Loan(Lease):
 
     def __init__(self, owner: Any, nbytes: int) -> None:
         self.buffer = ForeignBuffer(owner, round_up(nbytes, VECTOR_BYTES))
+        self.batch = None
 
     def __del__(self) -> None:
         """wgpu frees the buffer when nobody holds it."""

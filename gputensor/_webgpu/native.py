@@ -5,6 +5,8 @@ calls turn a validation error into an exception, for a microsecond more.
 """
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 # Without this, Mesa's device-select layer complains on stderr where there is no desktop.
@@ -26,6 +28,20 @@ def enumerate_adapters() -> list[Any]:
     if _helpers._the_instance is None:
         extras.set_instance_extras(backends=["Primary"])
     return list(wgpu.gpu.enumerate_adapters_sync())
+
+
+@contextmanager
+def noticing_loss() -> Iterator[None]:
+    """wgpu reports a lost device as a validation error, told apart only by its text."""
+    try:
+        yield
+    except GPUError as error:
+        if "device is lost" not in str(error):
+            raise
+        raise RuntimeError(
+            "the GPU was lost, as after a driver reset, and its arrays with it. Start a new process to use "
+            'it again; arrays on "cpu" and in NumPy are unharmed'
+        ) from None
 
 
 def _disarm() -> None:

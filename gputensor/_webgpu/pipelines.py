@@ -12,7 +12,7 @@ from .._core.shader import Shader
 from .._core.stats import Stats
 from .._core.user_code import UNTRUSTED, ExactShader
 from .._core.view import round_up
-from .native import GPUError, checked, ffi, lib
+from .native import GPUError, checked, ffi, lib, noticing_loss
 from .pool import Buffer
 
 _MAX_PIPELINES = 1024
@@ -46,7 +46,8 @@ class Pipelines:
     def get(self, shader: Shader) -> Pipeline:
         pipeline = self._compiled.get(shader)
         if pipeline is None:
-            pipeline = self._compiled[shader] = self._compile(shader)
+            with noticing_loss():
+                pipeline = self._compiled[shader] = self._compile(shader)
             self._stats.compiles += 1
             if len(self._compiled) > _MAX_PIPELINES:
                 self._compiled.popitem(last=False)
@@ -77,7 +78,8 @@ class Pipelines:
         if group is None:
             if len(self._bind_groups) >= _MAX_BIND_GROUPS:
                 self.drop_bind_groups()
-            group = self._bind_groups[key] = self._create_bind_group(pipeline, buffers)
+            with noticing_loss():
+                group = self._bind_groups[key] = self._create_bind_group(pipeline, buffers)
         return group
 
     def drop_bind_groups(self) -> None:

@@ -6,14 +6,14 @@ import gc
 import heapq
 import itertools
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
 from .._core.stats import Stats
 from .._core.view import MEMO_SIZE, round_up
 from .adapter import BUFFER_ALIGNMENT
-from .native import GPUError, checked, ffi, lib
+from .native import GPUError, checked, ffi, lib, noticing_loss
 
 ARRAY_USAGE = lib.WGPUBufferUsage_Storage | lib.WGPUBufferUsage_CopySrc | lib.WGPUBufferUsage_CopyDst
 #: Idle buffers may take this much, or as much as was ever in use at once if that is more.
@@ -28,9 +28,10 @@ class Buffer:
         descriptor = ffi.new("WGPUBufferDescriptor *")
         descriptor.size, descriptor.usage = nbytes, usage
         try:
-            self.handle = checked.wgpuDeviceCreateBuffer(device, descriptor)
+            with noticing_loss():
+                self.handle = checked.wgpuDeviceCreateBuffer(device, descriptor)
         except GPUError as error:
-            # wgpu reports exhaustion as a validation error, told apart only by its text.
+            # Exhaustion is a validation error too.
             if "memory" not in str(error).lower():
                 raise
             raise MemoryError(f"the device has no room for {nbytes:,} more bytes") from None
@@ -42,14 +43,23 @@ class Buffer:
         lib.wgpuBufferRelease(self.handle)
 
 
+class Batch:
+    """The commands of one submit."""
+
+    #: Why they never ran, if the driver rejected them.
+    failure: str | None = None
+
+
 class Lease:
     """A buffer in use. Dropping the lease returns it, from any thread and at any moment."""
 
-    __slots__ = ("_returned", "buffer")
+    __slots__ = ("_returned", "batch", "buffer")
 
     def __init__(self, buffer: Buffer, returned: list[Buffer]) -> None:
         self.buffer = buffer
         self._returned = returned
+        #: The batch that computes the contents, or an earlier one that they depend on and that failed.
+        self.batch: Batch | None = None
 
     def __del__(self) -> None:
         self._returned.append(self.buffer)
@@ -85,6 +95,11 @@ class Pool:
             buffer = self._create(nbytes)
         self._stats.add_live(nbytes)
         return Lease(buffer, self._returned)
+
+    def reserve(self, sizes: Iterable[int]) -> None:
+        """Make sure of idle buffers of these sizes, or raise MemoryError."""
+        leases = [self.take(nbytes) for nbytes in sizes]
+        leases.clear()
 
     def collect(self) -> None:
         """Take back the buffers of dropped leases."""

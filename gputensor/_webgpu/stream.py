@@ -6,6 +6,7 @@ expects the device's lock to be held, except `wait`, which takes it only to poll
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import time
 from collections import deque
@@ -14,9 +15,9 @@ from typing import Any
 from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
 from .._core.view import round_up
-from .native import NULL, GPUError, checked, ffi, lib
+from .native import NULL, GPUError, checked, ffi, lib, noticing_loss
 from .pipelines import Pipeline, Pipelines
-from .pool import Buffer
+from .pool import Batch, Buffer
 
 #: A longer batch is submitted, so that the device works while the rest is encoded.
 _MAX_DISPATCHES = 128
@@ -46,7 +47,9 @@ class Stream:
         self._dispatches = 0
         self._in_flight: deque[int] = deque()
         self._has_writes = False
-        self._failure: str | None = None
+        #: The open batch, and the last one that the driver rejected.
+        self.batch = Batch()
+        self.failed_batch: Batch | None = None
         self._offset = ffi.new("uint32_t[]", 1)
         self._commands = ffi.new("WGPUCommandBuffer[]", 1)
         self._ticket = ffi.new("uint64_t[]", 1)
@@ -55,8 +58,6 @@ class Stream:
         self, pipeline: Pipeline, buffers: list[Buffer], parameters: bytes, x: int, y: int, z: int = 1
     ) -> None:
         group = self.pipelines.bind_group(pipeline, buffers)
-        if self._dispatches >= _MAX_DISPATCHES or len(self._arena_bytes) + 2 * len(parameters) > _ARENA_BYTES:
-            self.submit()
         compute = self._pass
         if compute is None:
             compute = self._pass = lib.wgpuCommandEncoderBeginComputePass(
@@ -73,12 +74,24 @@ class Stream:
         lib.wgpuComputePassEncoderDispatchWorkgroups(compute, x, y, z)
         self._dispatches += 1
         self._stats.dispatches += 1
+        if self._dispatches >= _MAX_DISPATCHES or 2 * len(self._arena_bytes) > _ARENA_BYTES:
+            self.submit()
 
     def copy(self, source: Buffer, start: int, target: Buffer, target_start: int, nbytes: int) -> None:
         self._end_pass()
         lib.wgpuCommandEncoderCopyBufferToBuffer(
             self._open_encoder(), source.handle, start, target.handle, target_start, nbytes
         )
+
+    def submit_copy(self, source: Buffer, start: int, target: Buffer, target_start: int, nbytes: int) -> int:
+        """Copy and submit. If other commands spoil the batch, the copy is made again alone."""
+        for _ in range(2):
+            batch = self.batch
+            self.copy(source, start, target, target_start, nbytes)
+            ticket = self.submit()
+            if batch.failure is None:
+                return ticket
+        raise RuntimeError(f"the driver rejected a copy: {batch.failure}")
 
     def describe_passes(self, descriptor: Any) -> None:
         """End the open pass. Later ones begin with this descriptor, which may ask for timestamps."""
@@ -93,21 +106,19 @@ class Stream:
         # A write overtakes all that is not yet submitted, which may still use a recycled buffer.
         if self._encoder is not None:
             self.submit()
-        self._raise_if_failed()
         source = ffi.from_buffer(data)
-        checked.wgpuQueueWriteBuffer(self._queue, target.handle, start, source, len(source))
+        with noticing_loss():
+            checked.wgpuQueueWriteBuffer(self._queue, target.handle, start, source, len(source))
         self._has_writes = True
 
     def submit(self) -> int:
         """Start all that was encoded or written. Returns a ticket for `wait`."""
-        self._raise_if_failed()
-        if self._encoder is None and not self._has_writes:
-            return self._in_flight[-1] if self._in_flight else 0
-        with uninterrupted:
-            ticket = self._submit_batch()
+        if self._encoder is not None or self._has_writes:
+            with uninterrupted:
+                self._submit_batch()
         if len(self._in_flight) > _MAX_IN_FLIGHT:
             self.block_until(self._in_flight[_MAX_IN_FLIGHT // 2])
-        return ticket
+        return self._in_flight[-1] if self._in_flight else 0
 
     def wait(self, ticket: int) -> None:
         """Wait for a submit by short polls, between which Ctrl-C and other threads get their turn."""
@@ -135,27 +146,28 @@ class Stream:
         while self._in_flight and self._in_flight[0] <= ticket:
             self._in_flight.popleft()
 
-    def _submit_batch(self) -> int:
+    def _submit_batch(self) -> None:
         encoder = self._open_encoder()
         self._end_pass()
-        self._encoder = None
-        if self._arena_bytes:
-            source = bytes(self._arena_bytes)
-            lib.wgpuQueueWriteBuffer(self._queue, self._arena.handle, 0, source, len(source))
+        batch, self.batch, self._encoder, self._dispatches = self.batch, Batch(), None, 0
         try:
+            if self._arena_bytes:
+                source = bytes(self._arena_bytes)
+                self._arena_bytes.clear()
+                checked.wgpuQueueWriteBuffer(self._queue, self._arena.handle, 0, source, len(source))
             self._commands[0] = checked.wgpuCommandEncoderFinish(encoder, NULL)
         except GPUError as error:
-            # The batch is lost, so its results would read as garbage. Submitting it would abort.
-            self._failure = f"the driver rejected a batch of commands: {error}"
-            self._raise_if_failed()
-        ticket: int = lib.wgpuQueueSubmitForIndex(self._queue, 1, self._commands)
-        self._in_flight.append(ticket)
-        self._arena_bytes.clear()
-        self._dispatches, self._has_writes = 0, False
+            # Submitting it would abort. Its results, and all that is made of them, raise when they are read.
+            batch.failure, self.failed_batch = str(error), batch
+            with contextlib.suppress(GPUError), noticing_loss():
+                raise
+            return
+        finally:
+            lib.wgpuCommandEncoderRelease(encoder)
+        self._in_flight.append(lib.wgpuQueueSubmitForIndex(self._queue, 1, self._commands))
+        self._has_writes = False
         self._stats.submits += 1
         lib.wgpuCommandBufferRelease(self._commands[0])
-        lib.wgpuCommandEncoderRelease(encoder)
-        return ticket
 
     def _open_encoder(self) -> Any:
         if self._encoder is None:
@@ -167,7 +179,3 @@ class Stream:
             compute, self._pass = self._pass, None
             lib.wgpuComputePassEncoderEnd(compute)
             lib.wgpuComputePassEncoderRelease(compute)
-
-    def _raise_if_failed(self) -> None:
-        if self._failure is not None:
-            raise RuntimeError(f"the device's arrays can no longer be trusted, because {self._failure}")

@@ -79,8 +79,9 @@ class Transfers:
             with self._lock, uninterrupted:
                 staging = idle.pop() if idle else Buffer(self._device, size, _FOR_READING)
                 nbytes = round_up(skipped + min(step, len(target) - done), WORD_BYTES)
-                stream.copy(source, start - skipped + done, staging, 0, nbytes)
-                fetching.append((staging, stream.submit()))
+                fetching.append(
+                    (staging, stream.submit_copy(source, start - skipped + done, staging, 0, nbytes))
+                )
 
         try:
             fetch(0)
@@ -114,8 +115,8 @@ class Transfers:
             staging, ticket = self._for_writing.popleft()
             _copy(self._map(staging, lib.WGPUMapMode_Write, len(chunk), ticket), chunk)
             lib.wgpuBufferUnmap(staging.handle)
-            self._stream.copy(staging, 0, target, start, round_up(len(chunk), WORD_BYTES))
-            self._for_writing.append((staging, self._stream.submit()))
+            ticket = self._stream.submit_copy(staging, 0, target, start, round_up(len(chunk), WORD_BYTES))
+            self._for_writing.append((staging, ticket))
 
     def _map(self, staging: Buffer, mode: int, nbytes: int, ticket: int) -> HostArray:
         self._map_statuses.clear()
