@@ -1,7 +1,7 @@
 """Move points with gputensor and draw them with pygfx. The positions never leave the GPU."""
 
 import numpy as np
-import pygfx as gfx  # type: ignore[import-untyped, unused-ignore]
+import pygfx as gfx
 from rendercanvas.offscreen import RenderCanvas  # type: ignore[import-untyped, unused-ignore]
 
 import gputensor as gt
