@@ -76,6 +76,19 @@ def test_a_long_loop_without_a_read_keeps_memory_and_kernels_flat(peak_growth):
     assert peak_growth() <= short + start.nbytes
 
 
+@pytest.mark.parametrize(
+    "advance", [lambda x: gt.roll(x, 1) / x.max(), lambda x: gt.cumulative_sum(x * 0) + 1]
+)
+def test_a_running_total_does_not_keep_the_terms_of_every_round(webgpu, peak_growth, advance):
+    x, total = gt.asarray(np.ones(2**20, np.float32)), 0
+    peak_growth()
+    for _ in range(12):
+        x = advance(x)
+        total = total + 2 * x
+    assert peak_growth() < 6 * x.nbytes
+    assert_equal(total, np.full(2**20, 24, np.float32))
+
+
 def test_a_loop_of_uploads_does_not_keep_them_all(webgpu, peak_growth, monkeypatch):
     monkeypatch.setattr("gputensor._engine.webgpu_device._MAX_PINNED_BYTES", 2 * NBYTES)
     total = gt.zeros(SIZE, "int32")

@@ -9,6 +9,10 @@ old value later. So a node does not join a group across a write to one of its op
     before = x + 1      # stored here, although only one kernel reads it
     x[0] = 5            # in place
     y = before * 2
+
+Note [Running totals]. Fused whole, `total = total + f(x)` in a loop would run last, and keep the `x` of
+every round until then. So a region that keeps one large array alive past other groups takes no more
+large nodes from before them.
 """
 
 from __future__ import annotations
@@ -29,6 +33,8 @@ MAX_FUSED_OPS = 64
 MAX_FUSED_LOADS = 96
 #: Computing this many elements again takes about as long as one more dispatch.
 _MAX_REPEATS = 2**21
+#: From this many elements, an array's memory matters more than a dispatch.
+_LARGE = 2**20
 
 
 class Read(NamedTuple):
@@ -47,6 +53,8 @@ class Region:
     #: What is read and not fused. Views keep the shape that the region had when they were made.
     loads: set[Read] = field(default_factory=set)
     results: list[Read] = field(default_factory=list)
+    #: See Note [Running totals].
+    keeps_alive: bool = False
 
 
 @dataclass(eq=False)
@@ -159,6 +167,9 @@ class Fuser:
         reads = [read for read in region.loads if read.node == node]
         if len(region.fused) + len(reads) > MAX_FUSED_OPS or self._crosses_a_write(node, region.group):
             return False
+        is_put_off = region.group is not self._groups[-1] and call.size >= _LARGE
+        if is_put_off and region.keeps_alive and node not in self._lazy:
+            return False
         if self._is_better_stored(node, reads):
             return False
         shape = region.shape
@@ -181,9 +192,21 @@ class Fuser:
             return False
         region.shape, region.loads = shape, loads
         region.fused.update(fused)
+        if is_put_off and any(self._would_be_freed(source, region.group) for source in inputs):
+            region.keeps_alive = True
         for source in added:
             self._regions_loading[source.node][region] = None
         return True
+
+    def _would_be_freed(self, node: int, group: Group) -> bool:
+        """Whether it is a large temporary that will be stored, and that no later group needs."""
+        entry = self._entries[node]
+        if entry.size < _LARGE or entry.is_held or not isinstance(entry.source, Call):
+            return False
+        readers = [region.group for region in self._regions_loading[node]] + self._groups_binding[node]
+        if not readers:
+            return not is_call_of(entry, Map)
+        return all(reader.position < group.position for reader in readers)
 
     def _is_better_stored(self, node: int, reads: Collection[Read]) -> bool:
         """A costly function is not repeated for each use, as `sqrt` would be in `x / sqrt(variances)`."""
