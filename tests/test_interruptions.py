@@ -12,6 +12,14 @@ import gputensor as gt
 from gputensor._api.mapping import Function, apply
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts background jobs with SIGINT ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
 def interrupt_at_call(count):
     """Press Ctrl-C once, at the `count`th call within the package from now on."""
     left = count
