@@ -1,11 +1,8 @@
 """Write reference.md from the docstrings: python docs/make_reference.py"""
 
 import dataclasses
-import doctest
 import inspect
-import textwrap
 from collections import defaultdict
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -70,16 +67,9 @@ def signature_of(function):
 
 
 def prose(text):
-    """A docstring as Markdown. Its examples become code, with what they print as comments."""
-    parts = [part for part in doctest.DocTestParser().parse(text + "\n") if str(part).strip()]
-    blocks = []
-    for is_text, run in groupby(parts, key=lambda part: isinstance(part, str)):
-        if is_text:
-            blocks += map(str.strip, run)
-        else:
-            code = "".join(example.source + textwrap.indent(example.want, "# ") for example in run)
-            blocks.append(f"```python\n{code}```")
-    return "\n\n".join(blocks)
+    """A docstring as Markdown, with its examples fenced."""
+    paragraphs = text.split("\n\n")
+    return "\n\n".join(f"```pycon\n{part}\n```" if part.startswith(">>>") else part for part in paragraphs)
 
 
 def entry(prefix, names, value):

@@ -13,7 +13,8 @@ import gputensor as gt
 
 ROOT = Path(__file__).parents[1]
 OTHER_LIBRARIES = r"(import|from) (dask|einops|scipy|sklearn|torch|xarray)"
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+#: The reference only repeats the docstrings.
+PAGES = [ROOT / "README.md", *sorted({*ROOT.glob("docs/*.md")} - {ROOT / "docs/reference.md"})]
 NEED_WEBGPU = ("kernels.md", "notebooks.md")
 
 
@@ -44,7 +45,5 @@ def test_an_example_prints_what_it_shows(example, request):
 
 
 def test_no_page_has_python_that_is_not_run():
-    # The reference repeats the docstrings' examples, without their prompts.
-    pages = [page for page in PAGES if page.name != "reference.md"]
     unprompted = re.compile(r"^```py\w*\n(?!>>> )", re.MULTILINE)
-    assert [page.name for page in pages if unprompted.search(page.read_text(encoding="utf-8"))] == []
+    assert [page.name for page in PAGES if unprompted.search(page.read_text(encoding="utf-8"))] == []
