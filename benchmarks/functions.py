@@ -23,7 +23,7 @@ from timing import Runner, quick_milliseconds
 
 #: The side of the square inputs. `tiny` is for trying a case out.
 SIDES = {"tiny": 16, "small": 100, "large": 4096}
-_BATCH_SECONDS = {"tiny": 1e-5, "small": 2e-3, "large": 8e-3}
+_BATCH_SECONDS = {"tiny": 1e-5, "small": 1e-3, "large": 4e-3}
 _FLOAT16_TOLERANCE = 1e-2
 #: These only describe, relabel or upload an array, or control the device.
 _UNTIMED = """broadcast_shapes can_cast devices evaluate explain finfo free_memory from_dlpack from_pickle
