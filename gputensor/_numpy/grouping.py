@@ -25,7 +25,9 @@ def tally(keys: Array, length: int, weights: Array | None = None) -> Array:
 
     Keys run from 0 to `length`, and `length` itself is not counted.
     """
-    narrowest = next(dtype for dtype in (gt.uint8, gt.uint16, gt.uint32) if length <= gt.iinfo(dtype).max)
+    narrowest = next(
+        dtype for dtype in (dtypes.uint8, dtypes.uint16, dtypes.uint32) if length <= gt.iinfo(dtype).max
+    )
     keys, bins = copy_of(keys, narrowest), positions(keys.device, (length + 1,), narrowest)
     if keys.device.fuses and length <= _MAX_COMPARED_BINS:
         hits = bins[:-1, None] == keys

@@ -9,10 +9,10 @@ import numpy as np
 
 import gputensor as gt
 
+from .._api import constants
 from .._api.arguments import as_choice
 from .._api.creation import ORDERS
 from .._array import Array
-from .._core import dtypes
 from .._core.view import Shape
 from .._engine.device import Device
 from . import operands
@@ -30,15 +30,15 @@ __all__ = [
 
 ndarray = Array
 
-bool_ = dtypes.bool_
-intc = dtypes.int32
-int_ = intp = dtypes.int64
-uint = uintp = dtypes.uint64
-half = dtypes.float16
-single = dtypes.float32
-double = dtypes.float64
-csingle = dtypes.complex64
-cdouble = dtypes.complex128
+bool_ = constants.bool
+intc = constants.int32
+int_ = intp = constants.int64
+uint = uintp = constants.uint64
+half = constants.float16
+single = constants.float32
+double = constants.float64
+csingle = constants.complex64
+cdouble = constants.complex128
 
 _functions: dict[str, Callable[..., Array]] = EXTENDED
 absolute = _functions["abs"]

@@ -17,7 +17,7 @@ strength, direction = np.hypot(gx, gy), np.rad2deg(np.arctan2(gy, gx)) % 180
 strong = strength > np.percentile(strength, 90)
 print(f"edge strength {strength[strong].mean():.1f}, median direction {np.median(direction[~strong]):.0f}")
 
-levels = np.clip(photo[..., 0] * 0.75 + 0.1, 0, 255).astype(np.uint8)
+levels = np.uint8(np.clip(photo[..., 0] * 0.75 + 0.1, 0, 255))
 counts, bins = np.histogram(levels.flatten(), 256, [0, 256])
 cdf = counts.cumsum()
 equalised = np.interp(levels.ravel(), bins[:-1], 255 * cdf / cdf[-1]).reshape(levels.shape)

@@ -6,7 +6,7 @@ WIDTH, HEIGHT = 48, 32
 u, v = np.meshgrid(np.linspace(-1.2, 1.2, WIDTH), np.linspace(0.8, -0.8, HEIGHT))
 rays = np.stack((u, v, np.ones_like(u)), axis=-1).reshape(-1, 3)
 rays /= np.sqrt(np.einsum("ij,ij->i", rays, rays))[:, None]
-light = np.array([1.0, 2.0, -1.0], np.float32) / 6**0.5
+light = np.float32([1, 2, -1]) / 6**0.5
 
 image = np.zeros_like(rays)
 depth = np.full(len(rays), np.finfo(np.float32).max)
