@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Collection, Iterator
-from types import ModuleType
+from types import GenericAlias, ModuleType
 from typing import Any
 
 import gputensor
@@ -36,6 +36,10 @@ class Array(Operators, Methods):
         self._cell = cell
         self._view = view
         self._is_read_only = is_read_only
+
+    def __class_getitem__(cls, parameters: Any) -> GenericAlias:
+        """For annotations that were written for `numpy.ndarray`."""
+        return GenericAlias(cls, parameters)
 
     def _with_view(self, view: View) -> Array:
         """Another view of the same elements, which can be written only if this one can."""
@@ -190,6 +194,9 @@ class Array(Operators, Methods):
 
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self.item(), ndigits)
+
+    def __trunc__(self) -> int:
+        return int(self)
 
     def __str__(self) -> str:
         return display.as_text(self)

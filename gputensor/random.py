@@ -35,6 +35,7 @@ from ._api.draw_arguments import (
     float_for,
     given_verdict,
     integer_limits,
+    is_text,
     on_host,
     require_all,
     shape_for,
@@ -170,6 +171,8 @@ class Generator:
 
     def permutation(self, x: Any, axis: int = 0) -> Array:
         """A copy of `x` with its slices along `axis` in random order. An integer stands for its `arange`."""
+        if is_text(x):
+            return _taken_on_host(x, self.permutation(np.shape(x)[axis]), axis)
         device = self._device_for("permutation", x)
         population, count, axis = as_population(x, axis, device, "permutation")
         order = self._order(device, count)
@@ -211,6 +214,8 @@ class Generator:
         >>> gt.random.default_rng(1).choice([10, 20, 30], 4, p=[0, 1, 0]).tolist()
         [20, 20, 20, 20]
         """
+        if is_text(a):
+            return _taken_on_host(a, self.choice(np.shape(a)[axis], size, replace, p), axis)
         op = "choice"
         device, shape = self._device_for(op, a, p), shape_for(op, size)
         population, count, axis = as_population(a, axis, device, op)
@@ -279,6 +284,10 @@ class Generator:
             for x in parameters
         ]
         return device, shape_for(op, size, *parameters), dtype, parameters
+
+
+def _taken_on_host(population: Any, picks: Array, axis: int) -> Array:
+    return np.take(population, picks.numpy(), axis)  # type: ignore[return-value]
 
 
 class RandomState(Generator):

@@ -1,5 +1,7 @@
 """NumPy's names give NumPy's results on the device, as `gputensor.f(x)` and as `numpy.f(x)`."""
 
+import math
+import typing
 import warnings
 from pathlib import Path
 
@@ -135,6 +137,29 @@ def test_a_new_array_has_numpys_values(call):
     assert_like(evaluated(call, gt, gt.asarray), evaluated(call, np, np.asarray))
 
 
+NOT_NUMBERS = """
+where(v > 0, "up", "down"); full(2, "x"); zeros(2, [("id", "i4")]); empty(2, dtype=object); sort(["b", "a"])
+arange("2024-01-30", "2024-02-02", dtype="M8[D]"); argsort(np.array(["b", "a"])); isin(["a", "b"], ["b"])
+concatenate([np.array(["a", "b"]), ["c"]]); stack([["a"], ["b"]], axis=1); repeat(["a", "b"], i[:2])
+tile(["a"], 2); searchsorted(["a", "c"], "b"); random.choice(["a", "b"], 3, p=[0, 1])
+random.choice(["a"]); random.permutation([["a", "b"]])
+"""
+
+
+@pytest.mark.parametrize("call", listed(NOT_NUMBERS))
+def test_text_dates_and_records_give_numpys_result(call):
+    got, want = evaluated(call, gt, gt.asarray), evaluated(call, np, np.asarray)
+    assert type(got) is type(want)
+    np.testing.assert_array_equal(got, want, strict=True)
+
+
+def test_python_takes_an_array_where_it_takes_numpys():
+    x = gt.asarray([[-2.5, 1]])
+    assert math.trunc(x[0, 0]) == -2
+    assert [float(value) for value in gt.nditer(x)] == [-2.5, 1]
+    assert typing.get_origin(gt.ndarray[tuple[int], gt.dtype[gt.float32]]) is gt.Array
+
+
 WRITES = """
 fill_diagonal(m, [1, 2]); fill_diagonal(m.T, 9, True); fill_diagonal(t[:, 1:, 1:], 4)
 copyto(m, v, where=m > 0)
@@ -166,8 +191,12 @@ REFUSALS = {
         bincount(i - 1); histogram(odd); histogram(v, [1, 0]); digitize(v, [1, 3, 2]); interp(v, w, v[:3])
         gradient(v[:1]); nanargmax(holes, 1); unravel_index(i, (2, 3))[0]; average(m, 1, v[:3])
         lib.stride_tricks.as_strided(v, (8,), (4,)); sin(m, out=v); diagonal(m).fill(0)
+        nditer(m, op_flags=["readwrite"]); nditer([v, w], [], [["readonly"], ["writeonly"]])
     """,
-    TypeError: "sin(v, out=i); sin(v, out=[0]); bincount(v); select([i], [v]); copyto(i, 0.5)",
+    TypeError: """
+        sin(v, out=i); sin(v, out=[0]); bincount(v); select([i], [v]); copyto(i, 0.5)
+        asarray(["a"]); zeros(2, "U1", device="cpu"); sort(z, kind="stable"); concatenate([["a"]], out=v)
+    """,
     IndexError: "add.at(v, [7], 1); put(v, 7, 1)",
     ZeroDivisionError: "average(v, weights=v * 0)",
 }

@@ -96,6 +96,13 @@ def given_verdict(verdict: Array | None, values: Array) -> Array:
     return values if verdict is None else mapping.apply(mapping.WHERE, verdict, values, values)
 
 
+def is_text(population: Any) -> bool:
+    """Whether a population is of text, dates or records, which only NumPy holds."""
+    if isinstance(population, list | tuple):
+        return bool(population) and (isinstance(population[0], str | bytes) or is_text(population[0]))
+    return isinstance(population, np.ndarray) and population.ndim > 0 and population.dtype.kind not in "biufc"
+
+
 def as_population(given: Any, axis: int, device: Device, op: str) -> tuple[Array | None, int, int]:
     """The array to take from, or None for a range of integers; its length; and its axis."""
     if not isinstance(given, int | np.integer):

@@ -16,7 +16,7 @@ from .operands import floating, read_back
 
 __all__ = [
     "bartlett", "blackman", "frombuffer", "fromfile", "fromiter", "genfromtxt", "geomspace", "hamming",
-    "hanning", "kaiser", "load", "loadtxt", "roots",
+    "hanning", "kaiser", "load", "loadtxt", "nditer", "roots",
 ]  # fmt: skip
 
 
@@ -58,6 +58,17 @@ def roots(p: Any) -> Array:
     x = floating(p, "roots")
     found = np.roots(x.numpy())
     return gt.asarray(found, gt.result_type(x, 1j if found.dtype.kind == "c" else 1.0), device=x.device)
+
+
+def nditer(op: Any, *arguments: Any, **options: Any) -> Any:
+    """`numpy.nditer`, over read-only copies of our arrays: a write to one could not reach the device."""
+
+    def on_host(x: Any) -> Any:
+        # A broadcast to its own shape is a read-only view.
+        return np.broadcast_to(x.numpy(), x.shape) if isinstance(x, Array) else x
+
+    operands = list(map(on_host, op)) if isinstance(op, list | tuple) else on_host(op)
+    return np.nditer(operands, *arguments, **options)
 
 
 def borrowed(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The standard's functions with NumPy's `out=`, and under NumPy's other names for them.
+"""The standard's functions with NumPy's `out=`, and with NumPy's results for text and dates.
 
 These take the place of the plain functions in the namespace. Operators, and the functions
 themselves, go on calling the plain ones.
@@ -11,6 +11,7 @@ from typing import Any
 
 import gputensor as gt
 
+from .non_numeric import DATA_PARAMETERS, or_numpys
 from .outputs import ufunc, with_out
 
 _UFUNCS = """
@@ -36,3 +37,4 @@ EXTENDED = {
     for extend, names in ((ufunc, _UFUNCS), (with_out, _WITH_OUT))
     for name in names.split()
 }
+EXTENDED |= {name: _published(or_numpys(EXTENDED.get(name) or getattr(gt, name))) for name in DATA_PARAMETERS}
