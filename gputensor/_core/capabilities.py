@@ -19,6 +19,8 @@ class Capabilities:
     binding_bytes: int = 128 * 2**20
     storage_bindings: int = 8
     workgroup_bytes: int = 16 * 2**10
+    #: The float32 multiply-adds that a weak card of its kind does in about a second. See `_kernels/work`.
+    submit_work: int = 2**36
     #: Names of kernel variants to use wherever they apply, even where another would be faster.
     forced: frozenset[str] = frozenset()
 

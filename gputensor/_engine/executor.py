@@ -74,9 +74,8 @@ class Executor:
                     parameters += slots[slot]
                 if launch.has_status:
                     parameters += status
-                stream.dispatch(
-                    pipeline, [slots[slot].buffer for slot in launch.slots], parameters, *launch.grid
-                )
+                buffers = [slots[slot].buffer for slot in launch.slots]
+                stream.dispatch(pipeline, buffers, parameters, launch.load, *launch.grid)
             batch = stream.batch if stream.failed_batch is None else self._fate(step, slots, failed_before)
             for slot in step.stores:
                 slots[slot].batch = batch

@@ -8,7 +8,7 @@ from .._core.dtypes import DType
 from .._core.storage import Storage
 from .._core.view import Shape
 
-_CHEAP_FUNCTIONS = frozenset([
+CHEAP_FUNCTIONS = frozenset([
     "copy", "where", "add", "subtract", "multiply", "negative", "abs", "minimum", "maximum", "real", "imag",
     "conj", "make_complex", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal",
     "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_invert", "isnan", "isinf", "isfinite",
@@ -58,7 +58,7 @@ class Map(Primitive):
     @property
     def is_costly(self) -> bool:
         """Whether it takes more than an instruction or two, so that repeating it needs thought."""
-        return self.function not in _CHEAP_FUNCTIONS
+        return self.function not in CHEAP_FUNCTIONS
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from .._graph.nodes import Leaf
 from .addressing import Access, Coordinates, Walk
 from .job import Expression, Term, Value
 from .kernel import Kernel
+from .work import evaluation
 
 
 class Load(NamedTuple):
@@ -86,6 +87,7 @@ def word_lanes(expression: Expression) -> int:
 def _bind(
     kernel: Kernel, name: str, expression: Expression, walk: Walk, bound: dict[int, str] | None = None
 ) -> Fused:
+    kernel.work += evaluation(expression)
     buffers = dict(bound or {})
     # A buffer that is also written has the runs of its stores.
     runs = [

@@ -7,6 +7,7 @@ from .._core.view import ceil_div, round_up
 from .._graph.primitives import Reduce
 from .job import Expression, Job, Launch, Op, Operand
 from .reduce import fold
+from .work import CORES
 
 
 class Tile(NamedTuple):
@@ -50,8 +51,6 @@ _EFFICIENCY = {
     Tile(32, 32, 8, 4, 4): 0.34,
     Tile(16, 16, 8, 4, 4): 0.12,
 }
-#: WebGPU does not tell how many cores a device has. Assuming many costs a small one little.
-CORES = 132
 #: Threads that keep one core busy.
 _BUSY_THREADS = 384
 #: In multiply-adds of a core: moving a byte, writing a partial sum and reading it back, and one more pass.

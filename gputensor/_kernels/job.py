@@ -13,7 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 from .._core.capabilities import Capabilities
 from .._core.dtypes import DType
 from .._core.shader import Shader
-from .._core.storage import Storage
+from .._core.storage import WORD_BYTES, Storage
 from .._core.view import Shape, View, dense
 from .._graph.nodes import Leaf
 from .._graph.primitives import Primitive
@@ -80,6 +80,22 @@ class Launch(NamedTuple):
     scalars: tuple[int, ...]
     has_status: bool
     grid: tuple[int, int]
+    #: How much of a submit's time it takes. See `work`.
+    load: float = 0.0
+    #: Where it is too long for one submit: the first workgroup and the grid of each piece.
+    pieces: tuple[tuple[int, tuple[int, int]], ...] = ()
+
+    def cut(self) -> list[Launch]:
+        """The dispatches that run it. The first parameter of a piece is its first workgroup."""
+        return [
+            self._replace(
+                parameters=first.to_bytes(WORD_BYTES, "little") + self.parameters[WORD_BYTES:],
+                grid=grid,
+                load=self.load * prod(grid) / prod(self.grid),
+                pieces=(),
+            )
+            for first, grid in self.pieces
+        ] or [self]
 
 
 STATUS = -1

@@ -13,6 +13,7 @@ from .._core.storage import VECTOR_BYTES, WORD_BYTES, Storage
 from .._core.view import ceil_div
 from .job import STATUS, Launch, Operand
 from .render import render
+from .work import groups_in_a_piece, traffic
 
 #: Threads in a workgroup, unless a kernel says otherwise. WebGPU guarantees no more.
 THREADS = 256
@@ -59,6 +60,8 @@ class Kernel:
         self._has_status = False
         #: Fused expressions, as `lib/fused` renders them.
         self.fused: list[Hashable] = []
+        #: Bindings and fused expressions count themselves. A kernel adds what its loops do. See `work`.
+        self.work = 0
 
     def read(self, name: str, operand: Operand, run: int = 1, *, form: str = "cells") -> None:
         self._bind(Binding(name, operand.storage, False, run, form), operand)
@@ -93,13 +96,16 @@ class Kernel:
 
     def launch(self, groups: int, **constants: Hashable) -> Launch:
         """The template guards against the few groups too many that a large grid has."""
-        words = len(self._parameters) + self._has_status
+        parameters, pieces = self._parameters, self._pieces(groups)
+        if pieces:
+            parameters = {"first_group": 0, "all_groups": groups, **parameters}
+        words = len(parameters) + self._has_status
         words += sum(ceil_div(storage.itemsize, WORD_BYTES) for _, storage in self._scalars)
         has_immediates = words * WORD_BYTES <= self.caps.immediate_bytes
         context: dict[str, Hashable] = {
             "THREADS": THREADS,
             "bindings": tuple(self._bindings),
-            "parameters": tuple(self._parameters),
+            "parameters": tuple(parameters),
             "divisors": tuple(self._divisors),
             "scalars": tuple(self._scalars),
             "fused": tuple(self.fused),
@@ -110,17 +116,31 @@ class Kernel:
         }
         written = [binding.is_written for binding in self._bindings] + [True] * self._has_status
         source = render(self.template, tuple(context.items()))
-        values = [value & 0xFFFFFFFF for value in self._parameters.values()]
-        rows = ceil_div(groups, _MAX_GROUPS_PER_AXIS)
+        values = [value & 0xFFFFFFFF for value in parameters.values()]
         return Launch(
             Shader(self.template, source, tuple(written), words * WORD_BYTES, has_immediates),
             tuple(self._slots + [STATUS] * self._has_status),
             struct.pack(f"<{len(values)}I", *values),
             tuple(self._scalar_slots),
             self._has_status,
-            (ceil_div(groups, rows), rows),
+            _grid(groups),
+            self.work / self.caps.submit_work,
+            pieces,
         )
+
+    def _pieces(self, groups: int) -> tuple[tuple[int, tuple[int, int]], ...]:
+        if self.work <= self.caps.submit_work or groups == 1:
+            return ()
+        size = groups_in_a_piece(groups, self.work, self.caps.submit_work)
+        size -= size % min(size, _MAX_GROUPS_PER_AXIS)  # Only the last may have groups to spare.
+        return tuple((first, _grid(min(size, groups - first))) for first in range(0, groups, size))
 
     def _bind(self, binding: Binding, operand: Operand) -> None:
         self._bindings.append(binding)
         self._slots.append(operand.slot)
+        self.work += traffic(operand)
+
+
+def _grid(groups: int) -> tuple[int, int]:
+    rows = ceil_div(groups, _MAX_GROUPS_PER_AXIS)
+    return ceil_div(groups, rows), rows

@@ -10,6 +10,7 @@ from .fused import add_tail
 from .gemm import add_parts, choose_tiling
 from .job import Expression, Job, Launch, Variant, size_of
 from .kernel import Kernel
+from .work import arithmetic
 
 
 def tiled(job: Job[MatMul]) -> list[Launch]:
@@ -42,6 +43,9 @@ def tiled(job: Job[MatMul]) -> list[Launch]:
     kernel.set(share=round_up(ceil_div(depth, parts), tile.depth))
     kernel.set_divisors(row_tiles=row_tiles, column_tiles=column_tiles)
     kernel.set_divisors(**{f"batch{axis}": size for axis, size in enumerate(sizes)})
+    kernel.work += arithmetic(
+        row_tiles * tile.rows * column_tiles * tile.columns * prod(batch) * depth, sum_dtype
+    )
     launch = kernel.launch(
         row_tiles * column_tiles * prod(batch) * parts,
         tile=tile,

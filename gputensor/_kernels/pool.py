@@ -7,6 +7,7 @@ from .._graph.spatial import MaxPool
 from .fused import add_tail, word_lanes
 from .job import Job, Launch, Variant, size_of
 from .kernel import MAX_TRIPS, THREADS, Kernel
+from .work import CHEAP_OP
 
 #: Windows with more taps are looped over, not unrolled.
 _MAX_UNROLLED_TAPS = 32
@@ -28,6 +29,7 @@ def _pool(job: Job[MaxPool], team: int) -> list[Launch]:
     for number, axis in enumerate(op.axes):
         kernel.set_divisors(**{f"windows{number}": axis.windows})
         kernel.set(**{f"positions{number}": axis.positions, f"begin{number}": axis.begin})
+    kernel.work += size_of(op) * prod(op.kernel) * (2 + len(op.axes)) * CHEAP_OP
     launch = kernel.launch(
         ceil_div(runs * team, THREADS),
         dtype=op.storage.dtype,

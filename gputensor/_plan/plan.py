@@ -175,7 +175,7 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
     allocates = [(node, require_fit(entries[node].size, entries[node].storage, caps)) for node in stores]
     job = job_of(group, entries, caps, first_scratch_slot=len(entries))
     variant = choose(VARIANTS[type(job.op)], job.op, caps)
-    launches = tuple(variant.build(job))
+    launches = tuple(piece for launch in variant.build(job) for piece in launch.cut())
     allocates += [(one.slot, require_fit(one.view.size, one.storage, caps)) for one in job.scratches]
 
     overwrites = None

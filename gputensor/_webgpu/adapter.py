@@ -9,6 +9,8 @@ _HARDWARE_BEST_FIRST = ("DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown")
 #: Sizes of bindings are multiples of this, so a kernel may finish a vector past an array's end.
 BUFFER_ALIGNMENT = 256
 _INVOCATIONS = 256
+#: A weak card is about this many times as fast as a weak integrated GPU.
+_DISCRETE_SPEEDUP = 4
 
 
 class Adapter(NamedTuple):
@@ -68,6 +70,7 @@ def capabilities_of(adapter: Adapter) -> Capabilities:
         binding_bytes=binding_bytes - binding_bytes % BUFFER_ALIGNMENT,
         storage_bindings=min(limits["max-storage-buffers-per-shader-stage"], 24),
         workgroup_bytes=limits["max-compute-workgroup-storage-size"],
+        submit_work=Capabilities.submit_work * (_DISCRETE_SPEEDUP if adapter.kind == "DiscreteGPU" else 1),
     )
 
 

@@ -45,6 +45,7 @@ class Stream:
         self._pass: Any = None
         self._pass_descriptor: Any = NULL
         self._dispatches = 0
+        self._load = 0.0
         self._in_flight: deque[int] = deque()
         self._has_writes = False
         #: The open batch, and the last one that the driver rejected.
@@ -55,8 +56,20 @@ class Stream:
         self._ticket = ffi.new("uint64_t[]", 1)
 
     def dispatch(
-        self, pipeline: Pipeline, buffers: list[Buffer], parameters: bytes, x: int, y: int, z: int = 1
+        self,
+        pipeline: Pipeline,
+        buffers: list[Buffer],
+        parameters: bytes,
+        load: float,
+        x: int,
+        y: int,
+        z: int = 1,
     ) -> None:
+        """`load` is its share of the time that one submit may take."""
+        if self._load + load > 1 and self._dispatches:
+            # Not `submit`, whose wait for older work would hold Ctrl-C back until nearly all was done.
+            self._submit_batch()
+        self._load += load
         group = self.pipelines.bind_group(pipeline, buffers)
         compute = self._pass
         if compute is None:
@@ -149,7 +162,8 @@ class Stream:
     def _submit_batch(self) -> None:
         encoder = self._open_encoder()
         self._end_pass()
-        batch, self.batch, self._encoder, self._dispatches = self.batch, Batch(), None, 0
+        batch, self.batch, self._encoder = self.batch, Batch(), None
+        self._dispatches, self._load = 0, 0.0
         try:
             if self._arena_bytes:
                 source = bytes(self._arena_bytes)

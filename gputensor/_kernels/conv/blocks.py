@@ -15,7 +15,7 @@ from ..._graph.spatial import Convolve, Packing
 from ..fused import add_tail
 from ..job import Job, Launch
 from ..kernel import MAX_TRIPS, Kernel
-from .phases import common_constants, most_depth, phases_of
+from .phases import common_constants, most_depth, phases_of, work_of
 
 THREADS = 128
 #: Multiply-adds in one trip, past which the unrolled kernel takes too long to compile.
@@ -154,6 +154,7 @@ def launch(
     op = job.op
     stores, neighbours = _stores(op, cells)
     add_tail(kernel, job.tail, len(stores[0].totals), is_sum=True)
+    kernel.work += work_of(op)
     kernel.set(batch=op.batch)
     kernel.set_divisors(sets=set_count(op), group_sets=set_count(op) // op.groups)
     return kernel.launch(

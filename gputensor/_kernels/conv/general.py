@@ -5,12 +5,14 @@ from ..._graph.spatial import Convolve
 from ..fused import add_tail
 from ..job import Job, Launch, size_of
 from ..kernel import MAX_TRIPS, THREADS
-from .phases import common_constants, most_depth, operand_named, start_kernel
+from .phases import common_constants, most_depth, operand_named, start_kernel, work_of
 
 #: From this many products in an output, a whole workgroup shares them.
 _TEAM_DEPTH = 2048
 #: Workgroups of the pass that is skipped for a finite filter, if its loops allow so few.
 _FALLBACK_GROUPS = 512
+#: Each product finds and loads both its factors.
+_PRODUCT_WORK = 32
 
 
 def build(job: Job[Convolve]) -> list[Launch]:
@@ -28,6 +30,7 @@ def build(job: Job[Convolve]) -> list[Launch]:
     kernel.set_divisors(all_filters=op.result_channels, filters=op.filters, channels=op.channels)
     kernel.set_divisors(**{f"y_size{axis}": size for axis, size in enumerate(op.output_size)})
 
+    kernel.work += _PRODUCT_WORK * work_of(op)
     groups = ceil_div(size_of(op) * team, THREADS)
     if is_finite:
         outputs_per_team = max(1, MAX_TRIPS // (ceil_div(most_depth(op), team) + 10))

@@ -14,10 +14,11 @@ from ..._core.storage import storage_of
 from ..._core.view import ceil_div, round_up
 from ..._graph.spatial import Convolve, Packing
 from ..fused import add_tail
-from ..gemm import CORES, Tiling, add_parts, choose_tiling
+from ..gemm import Tiling, add_parts, choose_tiling
 from ..job import Expression, Job, Launch, size_of
 from ..kernel import MAX_TRIPS
-from .phases import cells_of, common_constants, most_depth, operand_named, phases_of, start_kernel
+from ..work import CORES
+from .phases import cells_of, common_constants, most_depth, operand_named, phases_of, start_kernel, work_of
 
 #: Up to here a float32 reciprocal divides exactly.
 _MAX_DEPTH = 2**19
@@ -107,6 +108,7 @@ def build(job: Job[Convolve]) -> list[Launch]:
         kernel.set(size=size_of(op))
         kernel.set_divisors(parts=parts)
 
+    kernel.work += work_of(op)
     launch = kernel.launch(
         row_tiles * _phase_groups(op) * band * bands * parts * op.groups,
         conv=common_constants(job, is_partial=parts > 1),

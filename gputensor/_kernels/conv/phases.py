@@ -15,6 +15,7 @@ from ..._core.view import Shape, ceil_div, row_major_strides
 from ..._graph.spatial import Axis, Convolve, image_shape
 from ..job import Job, Operand
 from ..kernel import Kernel
+from ..work import arithmetic
 
 
 class Phases(NamedTuple):
@@ -88,6 +89,10 @@ def cells_of(op: Convolve) -> Shape:
 def most_depth(op: Convolve) -> int:
     """The most products in one output."""
     return op.channels * prod(axis.most_taps for axis in phases_of(op))
+
+
+def work_of(op: Convolve) -> int:
+    return arithmetic(prod(op.shape) * most_depth(op), accumulator(op.storage.dtype))
 
 
 def operand_named(job: Job[Convolve], name: str) -> Operand | None:

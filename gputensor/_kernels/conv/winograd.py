@@ -24,11 +24,12 @@ from ..._graph.primitives import MatMul
 from ..._graph.spatial import Axis, Convolve, Packing
 from .. import matmul
 from ..fused import add_tail
-from ..gemm import BYTE_COST, CORES, PASS_COST, choose_tiling
+from ..gemm import BYTE_COST, PASS_COST, choose_tiling
 from ..job import Job, Launch, Operand, size_of
 from ..kernel import MAX_TRIPS, THREADS, Kernel
+from ..work import CORES
 from . import implicit_gemm
-from .phases import common_constants, operand_named, start_kernel
+from .phases import common_constants, operand_named, start_kernel, work_of
 from .toom_cook import MAX_POINTS, Matrix, as_matrix, transforms
 
 _FLOATS = storage_of(dtypes.float32)
@@ -40,6 +41,8 @@ _MAX_SCRATCH = 4
 _WORTH_IT = 0.88
 #: Four points give exact results for whole numbers, and a third of the error of five.
 _FIFTH_POINT_COST = 1.05
+#: The work of a product that is summed directly. Every tile may be uneven.
+_DIRECT_WORK = 4
 
 
 class Span(NamedTuple):
@@ -219,6 +222,7 @@ def _transform_products(job: Job[Convolve], tiles: Tiles, packed: Operand, produ
     kernel = _start_kernel(job, "conv/winograd_outputs", tiles)
     kernel.read("packed", packed)
     kernel.read("products", products)
+    kernel.work += _DIRECT_WORK * work_of(op)
     add_tail(kernel, job.tail, 1, is_sum=True)
     matrices = [transforms(span.cells, span.taps).outputs for span in spans]
     seats = [count * span.phases for count, span in zip(tiles.counts, spans)]

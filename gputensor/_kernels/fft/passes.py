@@ -16,6 +16,7 @@ from ..._core.view import ceil_div
 from ..fused import add_tail
 from ..job import Expression, Launch, Operand
 from ..kernel import THREADS, Kernel
+from ..work import CHEAP_OP, arithmetic
 from .factors import root_of_unity
 from .tiles import tile_for
 
@@ -93,6 +94,7 @@ def run_step(
     kernel.set(lines=lines, radix=step.radix, done=step.done)
     kernel.set_divisors(inner=inner, phases=phases, blocks=step.blocks)
     set_circle(kernel, "twiddles", step.done * step.radix, dtype)
+    kernel.work += arithmetic(lines * step.radix * step.radix.bit_length() * CHEAP_OP // 4, dtype)
     if not is_tiled:
         return kernel.launch(ceil_div(lines * step.radix, THREADS), ends=ends)
     reads_across, writes_across = inner * step.blocks * step.done > 1, inner * step.done > 1

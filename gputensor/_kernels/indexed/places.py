@@ -1,7 +1,7 @@
 """From an element of the region to its place in the indexed array, for `indexed/places` to render."""
 
 from collections.abc import Sequence
-from math import gcd
+from math import gcd, prod
 from typing import NamedTuple
 
 from ..._core.dtypes import DType
@@ -9,6 +9,7 @@ from ..._core.view import Shape, View
 from ..addressing import Coordinates, Walk
 from ..job import Operand
 from ..kernel import Kernel
+from ..work import SCATTERED
 
 
 class Places(NamedTuple):
@@ -40,6 +41,9 @@ def add_places(
         axis = len(shape) + which
         kernel.read(names[which], index)
         kernel.set(**{f"size{which}": x.shape[axis], f"stride{which}": x.strides[axis]})
+    # Along an axis on which no index changes, places lie together.
+    places = prod(n for axis, n in enumerate(shape) if any(index.view.strides[axis] for index in indices))
+    kernel.work += places * SCATTERED
     if reports:
         kernel.use_status()
     return Places(

@@ -4,6 +4,7 @@ from ..._core.view import ceil_div
 from ..._graph.linalg import Eigh, Spectrum
 from ..job import Job, Launch, Variant
 from ..kernel import THREADS, Kernel
+from ..work import CHEAP_OP, arithmetic
 from .teams import count_of, launch
 
 #: Pairs of columns in a workgroup. Their rotations must fit its memory.
@@ -25,6 +26,7 @@ def _jacobi(job: Job[Spectrum]) -> list[Launch]:
         kernel.write(f"{name}_result", result)
     kernel.use_status()
     kernel.set(count=count, n=n, pairs=pairs, teams=teams)
+    kernel.work += arithmetic(count * n**3 * _MOST_SWEEPS * CHEAP_OP, a.storage.dtype)
     limits = {"most_pairs": _MOST_PAIRS, "most_sweeps": _MOST_SWEEPS}
     groups = ceil_div(count, teams)
     return [launch(kernel, groups, a.storage, is_hermitian=is_hermitian, vectors=tuple(vectors), **limits)]

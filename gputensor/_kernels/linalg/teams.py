@@ -9,6 +9,7 @@ from ..._graph.linalg import real_storage
 from ..job import Launch, Operand
 from ..kernel import Kernel
 from ..wgsl_types import compute_type
+from ..work import CHEAP_OP, arithmetic
 
 #: Threads in a workgroup whose threads each hold a line. With few, little waits at a barrier.
 LINE_THREADS = 64
@@ -36,5 +37,6 @@ def launch(kernel: Kernel, groups: int, storage: Storage, **constants: Hashable)
 
 
 def launch_teams(kernel: Kernel, teams: int, size: int, storage: Storage, **constants: Hashable) -> Launch:
+    kernel.work += arithmetic(teams * size**3 * CHEAP_OP, storage.dtype)
     groups = ceil_div(teams * size, LINE_THREADS)
     return launch(kernel, groups, storage, size=size, threads=LINE_THREADS, **constants)

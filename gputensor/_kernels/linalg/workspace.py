@@ -10,6 +10,7 @@ from ..._graph.linalg import SMALL, real_storage
 from ..gemm import Tile
 from ..job import Job, Launch, Operand
 from ..kernel import THREADS, Kernel
+from ..work import arithmetic
 from .teams import LINE_THREADS, count_of, launch
 
 #: The update moves four reals at a time, so blocks start at multiples of this many columns.
@@ -94,6 +95,7 @@ class Workspace:
         kernel.set(stride=self.n * pitch, pitch=pitch, rows=rows, columns=columns, depth=len(panel) * parts)
         kernel.set(a=a, b=a if is_hermitian else panel.start * pitch + left, c=top * pitch + left)
         kernel.set_divisors(row_tiles=row_tiles, column_tiles=column_tiles)
+        kernel.work += arithmetic(self.count * rows * columns * len(panel) * parts, real.dtype)
         groups = self.count * row_tiles * column_tiles
         return [launch(kernel, groups, self.storage, tile=tile, is_hermitian=is_hermitian)]
 

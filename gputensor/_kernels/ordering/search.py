@@ -10,6 +10,7 @@ from ..elementwise import SMALL_SIZE
 from ..fused import add_tail, word_lanes
 from ..job import Job, Launch, Variant, size_of
 from ..kernel import THREADS, Kernel
+from ..work import SCATTERED
 
 #: Searches that a thread has under way at once, where there are enough to fill the device regardless.
 _LANES = 4
@@ -39,6 +40,7 @@ def _search(job: Job[Search], has_tree: bool) -> list[Launch]:
         worthwhile = min(nodes, rounds * THREADS)
         kernel.set(levels=min(table.view.size.bit_length(), worthwhile.bit_length() - 1))
     kernel.set(runs=runs, rounds=rounds, length=table.view.size)
+    kernel.work += size * table.view.size.bit_length() * SCATTERED // 4  # The cache has the first steps.
     constants = {"finds": job.op.finds, "lanes": lanes, "nodes": nodes, "nan": nan_bytes(dtype)}
     return [kernel.launch(ceil_div(runs, THREADS * rounds), dtype=dtype, **constants)]
 

@@ -14,6 +14,7 @@ from ..._graph.primitives import Reduce
 from ..job import Expression, Job, Launch, Operand, Value, Variant, size_of
 from ..kernel import THREADS, Kernel
 from ..reduce import fold
+from ..work import COSTLY_OP
 from .scan import scan
 from .staging import evaluate
 
@@ -58,6 +59,7 @@ def _start_kernel(template: str, job: Job[Sort], source: Operand, **results: Ope
     for name, operand in results.items():
         if operand:
             kernel.write(name, operand)
+    kernel.work += size_of(job.op) * 2 * COSTLY_OP
     kernel.set(length=job.op.shape[-1], rows=_rows(job.op))
     return kernel
 

@@ -7,6 +7,7 @@ from ..._graph.ordering import INDEX_STORAGE, TALLY_CAPACITY, Tally
 from ..indexed.clear import clear
 from ..job import Job, Launch, Variant
 from ..kernel import THREADS, Kernel
+from ..work import SCATTERED
 from .search import nan_bytes
 
 #: A workgroup's table takes 16 KiB. Its words have 16 bits for a position in the span, and 16 for a count.
@@ -26,6 +27,7 @@ def _tally(job: Job[Tally]) -> list[Launch]:
     count.read("x", x._replace(storage=storage_of(dtype)))
     count.write("table", table, form="atomic")
     count.set(size=size, span=span)
+    count.work += size * SCATTERED
     seats = {"own_seats": _OWN_SEATS, "common_seats": _COMMON_SEATS, "common": common}
 
     listing = Kernel("ordering/tally_list", job.caps)

@@ -5,6 +5,7 @@ from ..._core.view import ceil_div
 from ..._graph.spatial import MaxUnpool
 from ..job import Job, Launch, size_of
 from ..kernel import THREADS
+from ..work import SCATTERED
 from .reach import WINNERS, input_count, join_election, judges, launch, start_kernel
 
 
@@ -18,6 +19,8 @@ def build(job: Job[MaxUnpool]) -> list[Launch]:
     for first in range(0, size, slice_size):
         count = min(slice_size, size - first)
         elect, gather = start_kernel(job, "unpool/elect"), start_kernel(job, "unpool/gather")
+        elect.work += input_count(op) * SCATTERED
+        gather.work += count * SCATTERED
         join_election(op, elect, winners, first, count, is_second=False)
         launches.append(launch(job, elect, ceil_div(input_count(op), THREADS), is_second=False))
 
