@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 from ._api import creation, elementwise, joining, mapping
 from ._api.arguments import as_axes, as_axis, as_device_dtype, as_int, as_ints
+from ._api.long_transforms import transform_in_blocks
 from ._api.recording import copy_of, filled, positions, record, with_view
 from ._array import Array
 from ._core import dtypes
@@ -26,6 +27,8 @@ __all__ = [
     "irfft", "irfft2", "irfftn", "rfft", "rfft2", "rfftfreq", "rfftn",
 ]  # fmt: skip
 
+#: Any buffer has room for such a line, so the device is not asked.
+_SHORT_LINE = 4096
 _Ints = Sequence[int] | None
 _OPPOSITE_NORMS: dict[Norm, Norm] = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
@@ -210,11 +213,14 @@ def _along(x: Array, kind: Kind, length: int, axis: int, norm: Norm) -> Array:
     read, lines, result = _views(x._view, axis, length // 2 + 1 if kind == "irfft" else length, kept)
     if not x.size:
         return filled(x._device, result.shape, 0, dtype)
-    x._device.require_room(result.size, storage_of(dtype))
+    device, storage = x._device, storage_of(dtype)
+    device.require_room(result.size, storage)
     source = with_view(x, read)
     source = source if reshaped(read, lines) else copy_of(source)
-    op = Fourier((lines[0], kept, lines[2]), storage_of(dtype), kind, length, norm)
-    return with_view(record(op, with_view(source, source._view.split(lines))), result)
+    op = Fourier((lines[0], kept, lines[2]), storage, kind, length, norm)
+    is_long = length > _SHORT_LINE and not device.transforms_at_once(op)
+    transform = transform_in_blocks if is_long else record
+    return with_view(transform(op, with_view(source, source._view.split(lines))), result)
 
 
 @lru_cache(MEMO_SIZE)

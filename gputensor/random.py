@@ -45,6 +45,7 @@ from ._api.recording import copy_of, device_of, filled
 from ._array import Array
 from ._core import dtypes
 from ._core.dtypes import DType
+from ._core.storage import storage_of
 from ._core.view import Shape
 from ._engine.device import Device
 from ._engine.selection import resolve_device
@@ -238,7 +239,14 @@ class Generator:
         )
 
     def _order(self, device: Device, count: int) -> Array:
-        return sorting.argsort(self._stream.bits(device, (count,)))
+        keys = self._stream.bits(device, (count,))
+        if count <= device.most_elements(storage_of(keys.dtype)):
+            return sorting.argsort(keys)
+        # The same order, from one word of the keys at a time.
+        order = sorting.argsort(copy_of(keys, dtypes.uint32))
+        return indexed.gather(
+            order, sorting.argsort(indexed.gather(copy_of(keys >> 32, dtypes.uint32), order))
+        )
 
     def _distinct(self, device: Device, count: int, wanted: int) -> Array:
         """`wanted` different integers below `count`."""

@@ -206,7 +206,7 @@ BAD = [
     (POOLS, {"kernel_shape": None}, TypeError, "kernel_shape takes integers"),
     (POOLS, {"index_scope": "onnx"}, ValueError, "index_scope must be"),
     ("max_pool", {"strides": None}, TypeError, "strides is required"),
-    ("max_pool", {"kernel_shape": 2**16, "pads": 2**16 - 1}, ValueError, "at most 15,000,000 taps"),
+    ("max_pool", {"kernel_shape": 2**16, "pads": 2**16 - 1}, ValueError, "at most 2,147,483,648 taps"),
     ("max_unpool", {"output_shape": (2**70, 1)}, ValueError, "the limit is"),
     ("max_pool", {"pads": 2}, ValueError, "wholly in the padding"),
     ("max_unpool", {"indices": IMAGE}, TypeError, "integer dtype, got float32"),

@@ -185,8 +185,8 @@ def _prepared(selection: Selection) -> Selection:
         if not index.size:
             raise IndexError(f"{op}: every index is out of bounds for axis {index.axis} with size 0")
         largest = max(largest, index.size)
-    if largest >= MAX_ELEMENTS:
-        raise MemoryError(f"{op}: can index fewer than {MAX_ELEMENTS:,} elements, got {largest:,}")
+    if largest > MAX_ELEMENTS:
+        raise MemoryError(f"{op}: can index at most {MAX_ELEMENTS:,} elements, got {largest:,}")
 
     return selection if len(indices) <= MAX_INDEX_ARRAYS else _with_one_index(selection)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from .._array import Array
 from .._core.dtypes import HostArray
 from .._core.view import MEMO_SIZE, Shape, View, merge_axes
-from . import creation, indexed, manipulation, mapping, searching, writing
+from .._graph.ordering import INDEX_STORAGE
+from . import creation, indexed, joining, manipulation, mapping, parts, searching, writing
 from .recording import copy_of, device_of, with_view
 
 _BASIC = frozenset([int, slice, type(None), type(Ellipsis)])
@@ -49,6 +51,9 @@ def get_item(x: Array, key: Any) -> Array:
         return indexed.read(indexed.select(x, {0: index}, 0, "indexing"))
     else:
         parsed = _parse(x, key, "indexing")
+        if parsed.picks and (pieces := _pieces_of_mask(parsed)):
+            selected = [indexed.read(_selection(piece, "indexing")) for piece in pieces]
+            return joining.concat(selected, axis=parsed.place)
         if parsed.picks:
             return indexed.read(_selection(parsed, "indexing"))
         part = parsed.part
@@ -73,6 +78,8 @@ def set_item(x: Array, key: Any, value: Any) -> None:
         writing.assign(parsed.part, value, op)
     elif _is_masked_fill(parsed, value):
         _fill_where(parsed, value, op)
+    elif pieces := _pieces_of_mask(parsed):
+        _write_in_pieces(parsed, pieces, value, op)
     else:
         indexed.write(_selection(parsed, op), value, is_unique=all(pick.is_mask for pick in parsed.picks))
 
@@ -204,6 +211,30 @@ def _selection(parsed: _Parsed, op: str) -> indexed.Selection:
             index = indexed.as_index(array, part, pick.axis, part.shape[axis], op)
             indices[axis] = index._replace(is_trusted=True) if is_device_mask else index
     return indexed.select(part, indices, parsed.place, op)
+
+
+def _pieces_of_mask(parsed: _Parsed) -> list[_Parsed]:
+    """The same selection by parts of its one mask, if that could have more places than a buffer can list."""
+    part, (pick, *others), place = parsed
+    most = part._device.most_elements(INDEX_STORAGE)
+    if pick.values.size <= most or others or not pick.is_mask:
+        return []
+    whole = (slice(None),) * pick.view_axes.start
+    return [
+        _Parsed(part[whole + box], [pick._replace(values=pick.values[box].copy())], place)
+        for box in parts.boxes(pick.values.shape, most)
+    ]
+
+
+def _write_in_pieces(parsed: _Parsed, pieces: list[_Parsed], value: Array, op: str) -> None:
+    part, (pick,), place = parsed
+    counts = [int(piece.picks[0].values.sum()) for piece in pieces]
+    kept = part.shape[: pick.view_axes.start] + part.shape[pick.view_axes.stop :]
+    value = copy_of(value) if value._cell is part._cell else value
+    value = writing.fitted(value, (*kept[:place], sum(counts), *kept[place:]), op)
+    for piece, count, end in zip(pieces, counts, accumulate(counts)):
+        share = with_view(value, value._view.narrow(place, end - count, count))
+        indexed.write(_selection(piece, op), share, is_unique=True)
 
 
 def _selected_ndim(parsed: _Parsed) -> int:

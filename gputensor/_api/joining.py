@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
-from .._core.storage import Storage, storage_for_moved
+from .._core.storage import Storage, storage_for_moved, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes, reshaped
 from .._engine.selection import resolve_device
 from .._graph.indexed import MAX_JOINED_ROWS, Join, JoinRows
@@ -250,7 +250,7 @@ def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
     """
     x = creation.as_array(x, device_of("repeat", x, repeats), "repeat")
     x, axis = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, "repeat"))
-    if type(repeats) is int and 0 <= repeats < MAX_ELEMENTS:
+    if type(repeats) is int and 0 <= repeats <= MAX_ELEMENTS:
         return _unrolled(x, _repeating(x._view, axis, repeats, True))
     counts: Any = repeats if isinstance(repeats, Array) else creation.host_indices(repeats, "repeat")
     if counts.dtype.kind not in "biu":
@@ -259,13 +259,24 @@ def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
         raise ValueError(
             f"repeat: takes one count, or one for each of {x.shape[axis]} slices, got shape {counts.shape}"
         )
+    most = x._device.most_elements(storage_of(dtypes.uint64))
+    if counts.size > most:
+        return _repeated_in_halves(x, counts, axis)
     ends, total = _ends_of(counts)
     if counts.size == 1 or not x.size:
         return _unrolled(x, _repeating(x._view, axis, total, counts.size == 1))
+    if total > most:
+        return _repeated_in_halves(x, counts, axis)
     ends = creation.as_array(ends, x._device, "repeat")
     return indexed.gather(
         x, searching.search(ends, positions(x._device, (total,), ends.dtype), "right"), axis
     )
+
+
+def _repeated_in_halves(x: Array, counts: Any, axis: int) -> Array:
+    """For more counts or results than a buffer has room to number."""
+    halves = slice(counts.size // 2), slice(counts.size // 2, None)
+    return _joined([repeat(x[(slice(None),) * axis + (half,)], counts[half], axis) for half in halves], axis)
 
 
 def _repeating(view: View, axis: int, count: int, is_for_each: bool) -> _Steps:
@@ -278,8 +289,8 @@ def _repeating(view: View, axis: int, count: int, is_for_each: bool) -> _Steps:
 def _ends_of(counts: Any) -> tuple[Any, int]:
     """The running total, and its last element, which also shows whether every count is in range."""
     # Read as unsigned, a negative count is huge.
-    ends = counts.reshape(-1).astype(dtypes.uint64).clip(None, MAX_ELEMENTS).cumsum()
+    ends = counts.reshape(-1).astype(dtypes.uint64).clip(None, MAX_ELEMENTS + 1).cumsum()
     total = int(ends[-1, ...]) if counts.size else 0
-    if total >= MAX_ELEMENTS:
-        raise ValueError("repeat: every count must be at least 0, and their total less than 2**31")
+    if total > MAX_ELEMENTS:
+        raise ValueError("repeat: every count must be at least 0, and their total at most 2**31")
     return ends, total

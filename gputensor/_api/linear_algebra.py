@@ -103,8 +103,10 @@ def _promoted(op: str, x1: Any, x2: Any) -> list[Array]:
     if a.dtype == b.dtype:
         return [a, b]
     dtype = dtypes.promote(a.dtype, b.dtype, has_float64=a._device.has_float64)
-    checked = (mapping.to_float(x, dtype, op) for x in (a, b))
-    return [x if x.dtype == dtype else copy_of(x, dtype) for x in checked]
+    # Where a copy would not fit, the kernel converts as it loads.
+    arrays = [mapping.to_float(x, dtype, op) for x in (a, b)]
+    most = a._device.most_elements(storage_of(dtype))
+    return [x if x.dtype == dtype or x.size > most else copy_of(x, dtype) for x in arrays]
 
 
 def _as_matrix(x: Array, summed: Shape) -> tuple[Array, Shape]:
@@ -116,12 +118,15 @@ def _as_matrix(x: Array, summed: Shape) -> tuple[Array, Shape]:
 
 
 def _product(op: str, a: Array, b: Array) -> Array:
-    """Of two batches of matrices with one dtype. The result is dense."""
+    """Of two batches of matrices. The result is dense."""
     device, dtype = a._device, a.dtype
+    if b.dtype != dtype:
+        dtype = dtypes.promote(dtype, b.dtype, has_float64=device.has_float64)
     left, right, shape, is_reduced = _arranged(op, a._view, b._view, dtype, device.fuses)
     if not a.size or not b.size:
         return filled(device, shape, 0, dtype)
     if device.fuses and dtype.kind == "c" and min(shape[-2:]) > 1:
+        a, b = (reductions.in_dtype(x, dtype) for x in (a, b))
         (ar, ai), (br, bi) = ((elementwise.real(x), elementwise.imag(x)) for x in (a, b))
         real = _product(op, ar, br) - _product(op, ai, bi)
         return elementwise.make_complex(real, _product(op, ar, bi) + _product(op, ai, br))

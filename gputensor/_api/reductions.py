@@ -20,11 +20,11 @@ from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.nodes import Call, call_of
 from .._graph.ordering import Average
 from .._graph.primitives import Reduce
-from . import creation, elementwise, manipulation, mapping
+from . import creation, elementwise, joining, manipulation, mapping
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array, cast
 from .generated import constant
-from .recording import device_of, filled, storage_of_array
+from .recording import device_of, filled, storage_of_array, with_view
 
 __all__ = ["all", "any", "count_nonzero", "max", "min", "prod", "sum"]
 
@@ -50,16 +50,29 @@ def fold(
     kept, terms = split_shape(x.shape, axes, keepdims)
     if terms == 0:
         return filled(x._device, kept, identity, dtype)
-    if terms >= MAX_ELEMENTS and len(axes) > 1:
-        # Only a lazy broadcast is this large. Kernels count terms in 32 bits, so take its longest axis first.
-        longest = builtins.max(axes, key=lambda axis: x.shape[axis])
-        x = fold(x, function, identity, (longest,), dtypes.accumulator(dtype), keepdims=True)
-        others = tuple(axis for axis in axes if axis != longest)
-        x = fold(x, function, identity, others, dtype, keepdims=True, divisor=divisor)
-        return Array(x._device, x._cell, dense(kept))
-    require_countable(terms)
+    if terms > MAX_ELEMENTS:
+        x = _folded_in_part(x, function, identity, axes, dtypes.accumulator(dtype))
+        return fold(x, function, identity, axes, dtype, keepdims, divisor=divisor)
     call = _fold_call(x._view, storage_of_array(x), function, identity, axes, dtype, divisor)
     return Array(x._device, x._device.run(call, (x._cell,)), dense(kept))
+
+
+def _folded_in_part(x: Array, function: str, identity: Any, axes: Shape, dtype: DType) -> Array:
+    """A broadcast with fewer terms on the same axes. Kernels count terms in 32 bits."""
+    longest, *others = sorted(axes, key=lambda axis: -x.shape[axis])
+    runs, rest = divmod(x.shape[longest], MAX_ELEMENTS)
+    if not runs:
+        taken = [longest]
+        for axis in others:
+            taken += [axis] * (product(x.shape[one] for one in (*taken, axis)) <= MAX_ELEMENTS)
+        return fold(x, function, identity, tuple(taken), dtype, keepdims=True)
+    shape = (*x.shape[:longest], runs, MAX_ELEMENTS, *x.shape[longest + 1 :])
+    whole = with_view(x, x._view.narrow(longest, 0, runs * MAX_ELEMENTS).split(shape))
+    folds = [fold(whole, function, identity, (longest + 1,), dtype)]
+    if rest:
+        end = with_view(x, x._view.narrow(longest, runs * MAX_ELEMENTS, rest))
+        folds.append(fold(end, function, identity, (longest,), dtype, keepdims=True))
+    return joining.concat(folds, axis=longest)
 
 
 @lru_cache(MEMO_SIZE)
@@ -67,11 +80,6 @@ def split_shape(shape: Shape, axes: Shape, keepdims: bool) -> tuple[Shape, int]:
     """The shape of a reduction's result, and the number of terms in each element."""
     kept = tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
     return kept, product(shape[axis] for axis in axes)
-
-
-def require_countable(terms: int) -> None:
-    if terms > MAX_ELEMENTS:
-        raise MemoryError(f"an axis has at most {MAX_ELEMENTS:,} elements to reduce, got {terms:,}")
 
 
 @lru_cache(MEMO_SIZE)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
 
 from .._array import Array
 from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
 from .._core.storage import Storage, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, ceil_div, dense
 from .._graph.nodes import Call, call_of
 from .._graph.ordering import INDEX_STORAGE, MASK_TILE, ArgReduce, Compact, CountByTiles, Search
 from .._graph.primitives import Reduce
-from . import creation, mapping, selection
+from . import creation, mapping, parts, reductions, selection
 from .arguments import as_int
 from .recording import (
     as_dense,
@@ -33,7 +35,6 @@ from .reductions import (
     as_real_array,
     identity_bytes,
     in_dtype,
-    require_countable,
     split_shape,
     with_axes_last,
 )
@@ -55,13 +56,31 @@ def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> A
     return _position_of("minimum", x, axis, keepdims, "argmin")
 
 
+def require_countable(terms: int) -> None:
+    if terms > MAX_ELEMENTS:
+        raise MemoryError(f"a search goes through at most {MAX_ELEMENTS:,} elements, got {terms:,}")
+
+
 def _position_of(function: str, x: Array, axis: int | None, keepdims: bool, op: str) -> Array:
     x = as_real_array(x, op)
     axes = as_occupied_axes(None if axis is None else as_int(axis, "axis", op), x, op)
     kept, terms = split_shape(x.shape, axes, keepdims)
+    if terms > MAX_ELEMENTS and len(axes) > 1:
+        return with_view(_position_by_rows(function, x, op), dense(kept))
     require_countable(terms)
-    call = _position_call(x._view, storage_of_array(x), function, axes)
-    return Array(x._device, x._device.run(call, (x._cell,)), dense(kept))
+    return with_view(run(_position_call(x._view, storage_of_array(x), function, axes), x), dense(kept))
+
+
+def _position_by_rows(function: str, x: Array, op: str) -> Array:
+    """In a broadcast with more elements than a kernel can count: the best row, then the place in that."""
+    first = next(axis for axis in range(1, x.ndim + 1) if prod(x.shape[axis:]) <= MAX_ELEMENTS)
+    axes = tuple(range(min(first, x.ndim - 1), x.ndim))
+    _, terms = split_shape(x.shape, axes, False)
+    require_countable(terms)
+    peaks = (reductions.max if function == "maximum" else reductions.min)(x, axes)
+    row = _position_of(function, peaks, None, False, op)
+    places = run(_position_call(x._view, storage_of_array(x), function, axes), x)
+    return row * terms + selection.take(places, row)
 
 
 @lru_cache(MEMO_SIZE)
@@ -141,7 +160,14 @@ def search(table: Array, values: Array, finds: Literal["left", "right", "match"]
     storage = storage_of(dtypes.bool_) if finds == "match" else INDEX_STORAGE
     if not table.size:
         return filled(table._device, values.shape, 0, storage.dtype)
-    return record(Search(values.shape, storage, finds), as_dense(table), as_dense(values))
+    table = as_dense(table)
+
+    def find(some: Array) -> list[Array]:
+        return [record(Search(some.shape, storage, finds), table, as_dense(some))]
+
+    # Values that were promoted to the table's dtype may be too many to store so.
+    most = table._device.most_elements(values._cell.node.storage)
+    return parts.in_parts(find, [values], values.ndim, most)[0]
 
 
 def as_comparable(x1: Any, x2: Any, op: str) -> tuple[Array, Array]:

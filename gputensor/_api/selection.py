@@ -23,7 +23,7 @@ def _operands(
         given = indices if isinstance(indices, Array) else creation.host_indices(indices, op)
         if given.dtype.kind in "iu":
             wide = given.astype(dtypes.uint64 if given.dtype.kind == "u" else dtypes.int64)
-            indices = wide % size if mode == "wrap" else wide.clip(0, size - 1)
+            indices = (wide % size if mode == "wrap" else wide.clip(0, size - 1)).astype(dtypes.uint32)
     return x, indexed.as_index(indices, x, number, size, op)
 
 

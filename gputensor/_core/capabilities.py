@@ -25,5 +25,9 @@ class Capabilities:
     forced: frozenset[str] = frozenset()
 
 
+def most_elements(storage: Storage, caps: Capabilities) -> int:
+    return min(caps.binding_bytes // storage.itemsize, MAX_ELEMENTS)
+
+
 def fits(size: int, storage: Storage, caps: Capabilities) -> bool:
     return size * storage.itemsize <= caps.binding_bytes and size <= MAX_ELEMENTS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from .._core.dtypes import HostArray
 from .._core.stats import Stats
 from .._core.storage import Storage
 from .._core.view import View
+from .._graph.fft import Fourier
 from .._graph.nodes import Call, Cell, Check
 from .._graph.spatial import Convolve, Packing
 from .recorder import Recorder, recorders
@@ -85,6 +87,14 @@ class Device(ABC):
     def replay(self, replay: Any, arguments: Sequence[Cell]) -> list[Cell] | None:
         """The results' cells, or None if nothing was done because the recording does not hold."""
         return None
+
+    def most_elements(self, storage: Storage) -> int:
+        """How many one buffer holds."""
+        return sys.maxsize
+
+    def transforms_at_once(self, op: Fourier) -> bool:
+        """Whether buffers can hold what lies between the steps of the transform."""
+        return True
 
     @abstractmethod
     def require_room(self, size: int, storage: Storage) -> None:

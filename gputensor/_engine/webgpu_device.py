@@ -13,17 +13,19 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .._core import dtypes
-from .._core.capabilities import Capabilities
+from .._core.capabilities import Capabilities, most_elements
 from .._core.dtypes import HostArray
 from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
 from .._core.storage import Storage, storage_for_values, storage_of
 from .._core.view import View, dense
+from .._graph.fft import Fourier
 from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
 from .._graph.primitives import Map, Passed, Sibling
 from .._graph.spatial import Convolve, Packing
 from .._graph.tape import Tape
 from .._kernels.conv import filter_packing
+from .._kernels.fft.transform import line_bytes
 from .._plan.plan import require_fit
 from .._webgpu.adapter import Adapter, open_device
 from .._webgpu.pool import Pool
@@ -216,6 +218,12 @@ class WebGpuDevice(Device):
         with self.lock, uninterrupted:
             self._pool.trim()
             self._transfers.trim()
+
+    def most_elements(self, storage: Storage) -> int:
+        return most_elements(storage, self.caps)
+
+    def transforms_at_once(self, op: Fourier) -> bool:
+        return line_bytes(op) <= self.caps.binding_bytes
 
     def require_room(self, size: int, storage: Storage) -> None:
         require_fit(size, storage, self.caps)

@@ -13,6 +13,8 @@ from .primitives import Primitive
 #: A matrix with no more rows or columns fits the registers of one team of threads. Larger ones are
 #: factorised in panels of this many columns.
 SMALL = 32
+#: Kernels move four reals at a time, so they pad the rows of a larger matrix to a multiple of this.
+ALIGNMENT = 4
 
 
 def real_storage(storage: Storage) -> Storage:

@@ -83,7 +83,7 @@ class Reduce(Primitive):
 
 @dataclass(frozen=True)
 class MatMul(Primitive):
-    """`(a, b)`: any views of shapes `(*batch, rows, depth)` and `(*batch, depth, columns)`, of one dtype."""
+    """`(a, b)`: any views of shapes `(*batch, rows, depth)` and `(*batch, depth, columns)`."""
 
     takes_epilogue = True
 

@@ -32,7 +32,7 @@ def tiled(job: Job[MatMul]) -> list[Launch]:
     ):
         across, along = view.strides[-2:]
         is_aligned = across == 1 and gcd(view.offset, view.shape[-2], along, *strides, 4) == 4
-        runs.append((side, 4 if is_aligned else 1))
+        runs.append((side, 4 if is_aligned else 1, operand.storage.dtype))
         by_depth += [side] if 0 < abs(along) < abs(across) else []
         kernel.read(side, operand, runs[-1][1])
         kernel.set(**{f"{side}_offset": view.offset, f"{side}_across": across, f"{side}_depth": along})
@@ -49,7 +49,6 @@ def tiled(job: Job[MatMul]) -> list[Launch]:
     launch = kernel.launch(
         row_tiles * column_tiles * prod(batch) * parts,
         tile=tile,
-        dtype=dtype,
         sum_dtype=sum_dtype,
         result_dtype=sum_dtype if partials else dtype,
         runs=tuple(runs),

@@ -49,6 +49,7 @@ def _pool(job: Job[MaxPool], team: int) -> list[Launch]:
         index_scope=op.index_scope if indices else None,
         lanes=lanes,
         team=team,
+        taps_in_a_trip=ceil_div(prod(op.kernel), team * MAX_TRIPS),
     )
     return [launch]
 

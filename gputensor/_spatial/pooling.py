@@ -9,6 +9,7 @@ from typing import Any
 from .._api.arguments import as_int_or_ints
 from .._api.recording import as_dense, record, record_with_siblings, storage_of_array
 from .._array import Array
+from .._core.capabilities import MAX_ELEMENTS
 from .._core.storage import Storage
 from .._core.view import MEMO_SIZE, Shape, ceil_div
 from .._graph.spatial import Axis, IndexScope, MaxPool, MaxUnpool, image_shape
@@ -27,9 +28,6 @@ from .operands import Exchange
 from .origins import origin_of, remember
 
 __all__ = ["max_pool", "max_unpool"]
-
-#: One workgroup scans a window, and some drivers silently cut a longer loop short.
-_MAX_TAPS = 15_000_000
 
 
 def max_pool(
@@ -149,9 +147,9 @@ def _pool(
     _check_real("max_pool", storage)
     batch, channels, size = image_of("max_pool", shape, channels_last)
     kernel = window.per_axis("kernel_shape", kernel, len(size), 1)
-    if prod(kernel) > _MAX_TAPS:
+    if prod(kernel) > MAX_ELEMENTS:
         raise ValueError(
-            f"max_pool: a window can have at most {_MAX_TAPS:,} taps, got kernel_shape={kernel}; "
+            f"max_pool: a window can have at most {MAX_ELEMENTS:,} taps, got kernel_shape={kernel}; "
             "pool one axis at a time, or use max"
         )
     axes = sliding_axes(window, size, kernel, ceil_mode)

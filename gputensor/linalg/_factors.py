@@ -11,7 +11,7 @@ from .._api.recording import as_dense, record, record_with_siblings, storage_of_
 from .._api.reductions import in_dtype
 from .._array import Array
 from .._graph.linalg import SMALL, Cholesky, Qr, Reflect
-from ._matrices import adjoint, identities, matrices, power_of_two_near
+from ._matrices import adjoint, identities, in_workspace, matrices, power_of_two_near
 from ._solving import inv
 
 
@@ -30,8 +30,12 @@ def cholesky(x: Any, /, *, upper: bool = False) -> Array:
     [[2.0, 0.0], [1.0, 3.0]]
     """
     a, dtype = matrices(x, "cholesky", square=True)
-    factor = record(Cholesky(a.shape, storage_of_array(a), "cholesky"), as_dense(a.mT if upper else a))
+    (factor,) = in_workspace(_lower_factor, a.mT if upper else a)
     return in_dtype(factor.mT if upper else factor, dtype)
+
+
+def _lower_factor(a: Array) -> list[Array]:
+    return [record(Cholesky(a.shape, storage_of_array(a), "cholesky"), as_dense(a))]
 
 
 @overload

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.linalg import LinAlgError
@@ -9,10 +10,13 @@ from numpy.linalg import LinAlgError
 import gputensor as gt
 
 from .._api import mapping
+from .._api.parts import in_parts
+from .._api.recording import storage_of_array
 from .._api.reductions import in_dtype
 from .._array import Array
 from .._core.dtypes import DType, accumulator
-from .._core.view import Shape
+from .._core.view import Shape, round_up
+from .._graph.linalg import ALIGNMENT, SMALL
 
 _BINADE = mapping.Function("binade", "fc", result=mapping.to_real)
 
@@ -50,6 +54,17 @@ def require_matrices(x: Array, op: str, *, square: bool = False) -> Array:
         kind = "a square matrix" if square else "a matrix"
         raise LinAlgError(f"{op}: takes {kind} or a stack of them, got shape {x.shape}")
     return x
+
+
+def in_workspace(function: Callable[..., Sequence[Array]], *arrays: Array, sides: int = 0) -> Sequence[Array]:
+    """`function(*arrays)` of a stack of square matrices, in as many parts as a kernel's padded copy needs."""
+    a, n = arrays[0], arrays[0].shape[-1]
+    if n <= SMALL:
+        return function(*arrays)
+    padded = n * (round_up(n, ALIGNMENT) + round_up(sides, ALIGNMENT))
+    return in_parts(
+        function, arrays, a.ndim - 2, max(1, a.device.most_elements(storage_of_array(a)) // padded)
+    )
 
 
 def as_real(x: Array, dtype: DType) -> Array:

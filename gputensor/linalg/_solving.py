@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -11,8 +12,9 @@ from .._api.arguments import broadcast_shapes
 from .._api.recording import as_dense, device_of, record, record_with_siblings, storage_of_array
 from .._api.reductions import in_dtype
 from .._array import Array
-from .._graph.linalg import Determinant, Solve
-from ._matrices import as_real, in_one_float, matrices, require_matrices, widened
+from .._core.view import round_up
+from .._graph.linalg import ALIGNMENT, SMALL, Determinant, Solve
+from ._matrices import as_real, in_one_float, in_workspace, matrices, require_matrices, widened
 
 
 class SlogdetResult(NamedTuple):
@@ -51,7 +53,18 @@ def _solve(a: Array, b: Array) -> Array:
             wide = _solve(gt.reshape(a, (n, n)), gt.reshape(gt.moveaxis(b, -2, 0), (n, prod(batch) * sides)))
             return gt.moveaxis(gt.reshape(wide, (n, *batch, sides)), 0, -2).copy()
         a = gt.broadcast_to(a, (*batch, n, n))
-    return record(Solve(b.shape, storage_of_array(a), "solve"), as_dense(a), as_dense(b))
+    n, sides = b.shape[-2:]
+    if (
+        n > SMALL
+        and sides > 1
+        and n * round_up(sides, ALIGNMENT) > a.device.most_elements(storage_of_array(a))
+    ):
+        return gt.concat([_solve(a, b[..., : sides // 2]), _solve(a, b[..., sides // 2 :])], axis=-1)
+    return in_workspace(partial(_solution, "solve"), a, b, sides=sides)[0]
+
+
+def _solution(op: str, *arrays: Array) -> list[Array]:
+    return [record(Solve(arrays[-1].shape, storage_of_array(arrays[0]), op), *map(as_dense, arrays))]
 
 
 def inv(x: Any, /) -> Array:
@@ -61,7 +74,7 @@ def inv(x: Any, /) -> Array:
 
 def inverse(x: Any, op: str) -> Array:
     a, dtype = matrices(x, op, square=True)
-    return in_dtype(record(Solve(a.shape, storage_of_array(a), op), as_dense(a)), dtype)
+    return in_dtype(in_workspace(partial(_solution, op), a, sides=a.shape[-1])[0], dtype)
 
 
 def det(x: Any, /) -> Array:
@@ -73,18 +86,19 @@ def det(x: Any, /) -> Array:
     a, dtype = matrices(x, "det", square=True)
     if not a.size:
         return gt.ones(a.shape[:-2], dtype, device=a.device)
-    return in_dtype(record(_determinant(a, is_logarithmic=False), as_dense(a)), dtype)
+    return in_dtype(in_workspace(partial(_determinant, is_logarithmic=False), a)[0], dtype)
 
 
 def slogdet(x: Any, /) -> SlogdetResult:
     """The sign of each determinant and the logarithm of its size: 0 and -inf for a singular matrix."""
     a, dtype = matrices(x, "slogdet", square=True)
     if a.size:
-        sign, logarithm = record_with_siblings(_determinant(a, is_logarithmic=True), as_dense(a))
+        sign, logarithm = in_workspace(partial(_determinant, is_logarithmic=True), a)
     else:
         sign, logarithm = det(a), gt.zeros(a.shape[:-2], device=a.device)
     return SlogdetResult(in_dtype(sign, dtype), as_real(logarithm, dtype))
 
 
-def _determinant(a: Array, *, is_logarithmic: bool) -> Determinant:
-    return Determinant(a.shape[:-2], storage_of_array(a), a.shape[-1], is_logarithmic)
+def _determinant(a: Array, *, is_logarithmic: bool) -> list[Array]:
+    op = Determinant(a.shape[:-2], storage_of_array(a), a.shape[-1], is_logarithmic)
+    return record_with_siblings(op, as_dense(a))

@@ -41,5 +41,6 @@ def build(job: Job[Convolve]) -> list[Launch]:
         weights_dtype=weights.storage.dtype,
         is_fallback=is_finite is not None,
         team=team,
+        steps_in_a_trip=ceil_div(most_depth(op), team * MAX_TRIPS),
     )
     return [launch]

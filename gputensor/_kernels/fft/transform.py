@@ -21,6 +21,13 @@ from .tiles import longest_line
 _LONGEST_SUM = 32
 
 
+def line_bytes(op: Fourier) -> int:
+    """What one line takes of a spare buffer."""
+    points = op.length // 2 if op.kind in ("rfft", "irfft") and op.length % 2 == 0 else op.length
+    points = points if is_smooth(points) else convolution_length(points)
+    return points * dtypes.promote(op.storage.dtype, complex).itemsize
+
+
 class _Transformer:
     """Gathers the launches of one job."""
 
@@ -36,9 +43,7 @@ class _Transformer:
         """The lines go in as many batches as it takes for a spare buffer to hold one."""
         op, (operand,) = self._job.op, self._job.operands
         outer, kept, inner = op.shape
-        points = op.length // 2 if op.kind in ("rfft", "irfft") and op.length % 2 == 0 else op.length
-        points = points if is_smooth(points) else convolution_length(points)
-        lines = max(1, self._job.caps.binding_bytes // (points * self._dtype.itemsize))
+        lines = self._job.caps.binding_bytes // line_bytes(op)
         rows, columns = max(1, lines // inner), min(lines, inner)
         for row, column in product(range(0, outer, rows), range(0, inner, columns)):
             view = operand.view.narrow(0, row, min(rows, outer - row))

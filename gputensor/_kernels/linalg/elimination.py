@@ -1,19 +1,21 @@
 """Kernels for `Solve` and `Determinant`: Gaussian elimination with row pivoting.
 
-The right-hand sides stand beside the matrix and are eliminated with it, so L is never kept.
+The right-hand sides stand beside the matrix and are eliminated with it, so L is never kept. Where
+one buffer cannot hold both, they stand apart, and each step is taken twice.
 """
 
 from itertools import count
 from typing import Any
 
 from ..._core import dtypes
+from ..._core.capabilities import fits
 from ..._core.storage import storage_of
 from ..._core.view import ceil_div, round_up
-from ..._graph.linalg import SMALL, Determinant, Solve
+from ..._graph.linalg import ALIGNMENT, SMALL, Determinant, Solve
 from ..job import Job, Launch, Operand, Variant, size_of
 from ..kernel import THREADS, Kernel
 from .teams import count_of, launch, launch_teams, team_size
-from .workspace import ALIGNMENT, Block, Workspace
+from .workspace import Block, Workspace
 
 #: More right-hand sides to a thread would spill its registers.
 _MOST_SIDE_BYTES = 256
@@ -40,7 +42,9 @@ def _in_registers(job: Job[Any], result: Operand, sides: int = 0) -> Launch:
     return launch_teams(kernel, teams, size, storage, sides=kind, width=width, run=run)
 
 
-def _triangulate(job: Job[Any], work: Workspace, columns: int, pivots: Operand | None) -> list[Launch]:
+def _triangulate(
+    job: Job[Any], work: Workspace, columns: int, pivots: Operand | None, apart: Workspace | None = None
+) -> list[Launch]:
     """Store the signed `pivots`, or else report one that is 0."""
     words, n, storage = storage_of(dtypes.uint32), work.n, work.storage
     most_seats = min(n, THREADS)
@@ -69,30 +73,41 @@ def _triangulate(job: Job[Any], work: Workspace, columns: int, pivots: Operand |
             entrants = entrants // THREADS * len(panel) + min(entrants % THREADS, len(panel))
         return rounds
 
-    def swap(panel: range) -> Launch:
-        strips = ceil_div(work.pitch - panel.start, THREADS // SMALL)
-        kernel = work.kernel("linalg/swap")
-        kernel.write("work", work.operand)
+    def swap(space: Workspace, panel: range, factored: range) -> Launch:
+        strips = ceil_div(space.pitch - factored.start, THREADS // SMALL)
+        kernel = space.kernel("linalg/swap")
+        kernel.write("work", space.operand)
+        kernel.set(left=factored.start, factored=len(factored))
         kernel.read("factors", factors)
         kernel.read("moves", moves)
         kernel.set(first=panel.start, width=len(panel), most_seats=most_seats, strips=strips)
         return launch(kernel, work.count * strips, storage, size=SMALL)
 
+    def eliminate(space: Workspace, panel: range, beside: range) -> list[Launch]:
+        solved = space.solve_beside(Block(panel, beside), is_upper=False)
+        return solved + space.update(Block(range(panel.stop, n), beside), panel)
+
     launches = [work.fill(range(n), job.operands[0])]
     for panel in work.panels():
         beside = range(round_up(panel.stop, ALIGNMENT), columns)
-        launches += [*tournament(panel), swap(panel), *work.solve_below(panel)]
-        launches += work.solve_beside(Block(panel, beside), is_upper=False)
-        launches += work.update(Block(range(panel.stop, n), beside), panel)
+        launches += [*tournament(panel), swap(work, panel, panel), *work.solve_below(panel)]
+        launches += eliminate(work, panel, beside)
+        if apart:
+            launches += [swap(apart, panel, range(0)), *eliminate(apart, panel, range(apart.pitch))]
     return launches
 
 
 def _solve_blocked(job: Job[Solve]) -> list[Launch]:
     n, width = job.op.shape[-2:]
     sides = range(round_up(n, ALIGNMENT), round_up(n, ALIGNMENT) + width)
-    work = Workspace(job, sides.stop)
-    launches = [work.fill(sides, job.operands[-1], is_identity=len(job.operands) == 1)]
-    launches += _triangulate(job, work, sides.stop, None)
+    if count_of(job.result) > 1 or fits(n * round_up(sides.stop, ALIGNMENT), job.op.storage, job.caps):
+        work = Workspace(job, sides.stop)
+        triangulation = _triangulate(job, work, sides.stop, None)
+    else:
+        matrix, sides = Workspace(job, n), range(width)
+        work = Workspace(job, width, factors=matrix)
+        triangulation = _triangulate(job, matrix, n, None, apart=work)
+    launches = [work.fill(sides, job.operands[-1], is_identity=len(job.operands) == 1), *triangulation]
     for panel in reversed(work.panels()):
         launches += work.solve_beside(Block(panel, sides), is_upper=True)
         launches += work.update(Block(range(panel.start), sides), panel)

@@ -5,16 +5,15 @@ A whole factorisation is one job, so its thousand dispatches are worked out once
 
 from typing import Any, NamedTuple
 
+from ..._core.storage import Storage
 from ..._core.view import ceil_div, round_up
-from ..._graph.linalg import SMALL, real_storage
+from ..._graph.linalg import ALIGNMENT, SMALL, real_storage
 from ..gemm import Tile
 from ..job import Job, Launch, Operand
 from ..kernel import THREADS, Kernel
 from ..work import arithmetic
 from .teams import LINE_THREADS, count_of, launch
 
-#: The update moves four reals at a time, so blocks start at multiples of this many columns.
-ALIGNMENT = 4
 #: A panel is shallow, so many small tiles hide each other's loads better than a few large ones.
 _TILES = (Tile(64, 64, 8, 8, 4), Tile(32, 32, 8, 4, 4))
 
@@ -37,14 +36,19 @@ class _Vectors(NamedTuple):
 
 
 class Workspace:
-    """For each matrix of the job's first operand, as many rows, and `columns` columns."""
+    """For each matrix of the job's first operand, as many rows, and `columns` columns.
 
-    def __init__(self, job: Job[Any], columns: int) -> None:
+    The triangles and panels that act on it are its own, or those of `factors`, which has one matrix.
+    """
+
+    def __init__(self, job: Job[Any], columns: int, factors: "Workspace | None" = None) -> None:
         source = job.operands[0]
         self.caps, self.storage = job.caps, source.storage
         self.count, self.n = count_of(source), source.view.shape[-1]
         self.pitch = round_up(columns, ALIGNMENT)
         self.operand = job.scratch(self.storage, self.count, self.n, self.pitch)
+        self._factors = factors
+        self._factor_pitch = (factors or self).pitch
 
     def panels(self) -> list[range]:
         return [range(first, min(first + SMALL, self.n)) for first in range(0, self.n, SMALL)]
@@ -74,9 +78,11 @@ class Workspace:
     def solve_beside(self, block: Block, *, is_upper: bool) -> list[Launch]:
         """Solve for the block's columns with the U, or the unit L, on the diagonal in its rows."""
         first, step = (block.rows[-1], -1) if is_upper else (block.rows[0], 1)
-        down, start = step * self.pitch, first * self.pitch + block.columns.start
-        vectors = _Vectors(len(block.columns), len(block.rows), start, apart=1, along=down)
-        return self._substitute(vectors, first, down=down, right=step, is_unit=not is_upper)
+        start = first * self.pitch + block.columns.start
+        vectors = _Vectors(len(block.columns), len(block.rows), start, apart=1, along=step * self.pitch)
+        return self._substitute(
+            vectors, first, down=step * self._factor_pitch, right=step, is_unit=not is_upper
+        )
 
     def update(self, block: Block, panel: range, *, is_hermitian: bool = False) -> list[Launch]:
         """Take from the block the product of the panel's columns in its rows and its rows in its columns."""
@@ -88,16 +94,25 @@ class Workspace:
         pitch, top, left = self.pitch * parts, block.rows.start, block.columns.start * parts
         rows, columns = len(block.rows), len(block.columns) * parts
         row_tiles, column_tiles = ceil_div(rows, tile.rows), ceil_div(columns, tile.columns)
-        a = top * pitch + panel.start * parts
+        a = (top * self._factor_pitch + panel.start) * parts
 
         kernel = self.kernel("linalg/update")
         kernel.write("work", self.operand._replace(storage=real), ALIGNMENT)
         kernel.set(stride=self.n * pitch, pitch=pitch, rows=rows, columns=columns, depth=len(panel) * parts)
+        kernel.set(a_pitch=self._factor_pitch * parts)
         kernel.set(a=a, b=a if is_hermitian else panel.start * pitch + left, c=top * pitch + left)
         kernel.set_divisors(row_tiles=row_tiles, column_tiles=column_tiles)
         kernel.work += arithmetic(self.count * rows * columns * len(panel) * parts, real.dtype)
         groups = self.count * row_tiles * column_tiles
-        return [launch(kernel, groups, self.storage, tile=tile, is_hermitian=is_hermitian)]
+        factors = self._bind_factors(kernel, real)
+        return [launch(kernel, groups, self.storage, tile=tile, is_hermitian=is_hermitian, factors=factors)]
+
+    def _bind_factors(self, kernel: Kernel, storage: Storage) -> str:
+        """Returns the name of the binding that has them."""
+        if not self._factors:
+            return "work"
+        kernel.read("factors", self._factors.operand._replace(storage=storage))
+        return "factors"
 
     def _copy(self, source: Operand, result: Operand, columns: int, **kind: bool) -> Kernel:
         kernel = Kernel("linalg/copy", self.caps)
@@ -118,5 +133,10 @@ class Workspace:
         kernel = self.kernel("linalg/substitute")
         kernel.write("work", self.operand)
         kernel.set(**vectors._asdict(), shares=shares)
-        kernel.set(corner=first * (self.pitch + 1), down=down, right=right, is_unit=is_unit)
-        return [launch(kernel, self.count * shares, self.storage, size=SMALL, threads=LINE_THREADS)]
+        kernel.set(corner=first * (self._factor_pitch + 1), down=down, right=right, is_unit=is_unit)
+        constants = {
+            "size": SMALL,
+            "threads": LINE_THREADS,
+            "factors": self._bind_factors(kernel, self.storage),
+        }
+        return [launch(kernel, self.count * shares, self.storage, **constants)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._core import dtypes
-from ..._core.capabilities import Capabilities
+from ..._core.capabilities import Capabilities, fits
 from ..._core.storage import WORD_BYTES, Storage, storage_of
 from ..._core.view import ceil_div
 from ..._graph.ordering import Scan, Sort
@@ -28,7 +28,7 @@ _RADIX_ITEMS = 15
 #: With fewer elements, the dispatches that find their range cost more than the passes that it saves.
 _FEWEST_FOR_RANGE = 2**21
 
-#: Gives the launches that sort `source` into `values` and `positions`, whose elements are whole words.
+#: Gives the launches that sort `source` into `values` and `positions`.
 _Sorter = Callable[[Job[Sort], Operand, Operand | None, Operand | None], list[Launch]]
 
 
@@ -39,13 +39,17 @@ def _sort(job: Job[Sort], sorter: _Sorter) -> list[Launch]:
         return sorter(job, _as_held(job.operands[0]), None, result)
     sibling = job.siblings[0] if job.siblings else None
     positions = _as_held(sibling) if sibling else None
-    if result.storage.per_word == 1:
+    if _unpacked(job, result.storage) is result.storage:
         return sorter(job, _as_held(job.operands[0]), result, positions)
-    # Scattered stores to a packed array would all be atomic. Packing afterwards is far quicker.
     words = job.scratch(_WORD, *op.shape)
     value = Value("a0", op.storage.dtype)
     packing = Expression(op.shape, ((value, words),), (), (value,), (result,))
     return sorter(job, job.operands[0], words, positions) + evaluate(job, packing)
+
+
+def _unpacked(job: Job[Sort], storage: Storage) -> Storage:
+    """Scattered stores to a packed array are all atomic, so elements take a word each if there is room."""
+    return _WORD if storage.per_word > 1 and fits(size_of(job.op), _WORD, job.caps) else storage
 
 
 def _as_held(operand: Operand) -> Operand:
@@ -107,8 +111,7 @@ def _radix(
     passes, tiles = source.storage.itemsize, ceil_div(op.shape[-1], THREADS * _RADIX_ITEMS)
     counts, ends = (job.scratch(_WORD, rows * _DIGITS, tiles) for _ in range(2))
     add_up = Scan(counts.view.shape, _WORD, "add", dtypes.uint32, bytes(WORD_BYTES), axis=1)
-    between = _WORD if source.storage.per_word > 1 else source.storage
-    value_targets = _alternating(job, values, between, passes)
+    value_targets = _alternating(job, values, _unpacked(job, source.storage), passes)
     position_targets = _alternating(job, positions, _WORD, passes) if positions else [None] * passes
     launches, extremes = _extremes(job, source)
     constants = {"items": _RADIX_ITEMS, "has_range": bool(extremes), **_key_constants(op)}
