@@ -170,6 +170,13 @@ class Array(Operators, Methods):
     def tobytes(self, order: Any = "C") -> bytes:
         return self.numpy().tobytes(order)
 
+    def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        self.numpy().tofile(fid, sep, format)
+
+    def is_integer(self) -> bool:
+        """Whether the one element is a whole number."""
+        return float(self).is_integer()
+
     def __bool__(self) -> bool:
         return bool(self.item())
 

@@ -142,7 +142,8 @@ where(v > 0, "up", "down"); full(2, "x"); zeros(2, [("id", "i4")]); empty(2, dty
 arange("2024-01-30", "2024-02-02", dtype="M8[D]"); argsort(np.array(["b", "a"])); isin(["a", "b"], ["b"])
 concatenate([np.array(["a", "b"]), ["c"]]); stack([["a"], ["b"]], axis=1); repeat(["a", "b"], i[:2])
 tile(["a"], 2); searchsorted(["a", "c"], "b"); random.choice(["a", "b"], 3, p=[0, 1])
-random.choice(["a"]); random.permutation([["a", "b"]])
+random.choice(["a"]); random.permutation([["a", "b"]]); diff(np.arange(3).astype("M8[D]"))
+asarray(i).astype(str); asarray(i).astype(">u2"); array([1, 2], ">f4"); arange(3, dtype=">i2")
 """
 
 
@@ -153,9 +154,24 @@ def test_text_dates_and_records_give_numpys_result(call):
     np.testing.assert_array_equal(got, want, strict=True)
 
 
+def test_require_copies_only_where_it_must():
+    x = gt.zeros((2, 3))
+    assert gt.require(x, requirements="CW") is x
+    for copy in (gt.require(x, None, ["F"]), gt.require(x, None, "O"), gt.require(x.diagonal(), None, "W")):
+        copy.fill(1)
+    assert not x.any()
+
+
+def test_host_data_may_have_swapped_bytes():
+    edges = np.array([0, 1, 4], ">f4")
+    assert gt.zeros_like(edges).dtype == gt.result_type(edges.dtype) == gt.finfo(edges).dtype == gt.float32
+    assert gt.histogram(gt.arange(4.0), edges)[0].tolist() == [1, 3]
+
+
 def test_python_takes_an_array_where_it_takes_numpys():
     x = gt.asarray([[-2.5, 1]])
-    assert math.trunc(x[0, 0]) == -2
+    assert math.trunc(x[0, 0]) == -2 and [value.is_integer() for value in x[0]] == [False, True]
+    assert (gt.float32.__name__, gt.finfo(gt.float32).nmant) == ("float32", 23)
     assert [float(value) for value in gt.nditer(x)] == [-2.5, 1]
     assert typing.get_origin(gt.ndarray[tuple[int], gt.dtype[gt.float32]]) is gt.Array
 
@@ -192,10 +208,12 @@ REFUSALS = {
         gradient(v[:1]); nanargmax(holes, 1); unravel_index(i, (2, 3))[0]; average(m, 1, v[:3])
         lib.stride_tricks.as_strided(v, (8,), (4,)); sin(m, out=v); diagonal(m).fill(0)
         nditer(m, op_flags=["readwrite"]); nditer([v, w], [], [["readonly"], ["writeonly"]])
+        asarray_chkfinite(m).fill(0); require(m, requirements="CF")
     """,
     TypeError: """
         sin(v, out=i); sin(v, out=[0]); bincount(v); select([i], [v]); copyto(i, 0.5)
         asarray(["a"]); zeros(2, "U1", device="cpu"); sort(z, kind="stable"); concatenate([["a"]], out=v)
+        asarray(i, ">i4"); asarray([1], ">i4"); ones(2, ">f4"); asarray(v).astype("nonsense")
     """,
     IndexError: "add.at(v, [7], 1); put(v, 7, 1)",
     ZeroDivisionError: "average(v, weights=v * 0)",
@@ -253,6 +271,8 @@ def test_files_are_written_and_read_by_value(tmp_path):
     gt.savetxt(tmp_path / "x.txt", x)
     gt.savez(tmp_path / "x.npz", x=x)
     assert_like([gt.load(tmp_path / "x.npy"), gt.loadtxt(tmp_path / "x.txt")], [x.numpy()] * 2)
+    x.tofile(tmp_path / "x.bin")
+    assert (tmp_path / "x.bin").read_bytes() == x.numpy().tobytes()
     assert_equal(gt.load(tmp_path / "x.npz")["x"], x.numpy())
 
 

@@ -75,7 +75,7 @@ def as_array(obj: Any, device: Device | None, op: str, dtype: Any = None) -> Arr
         return _from_nested_arrays(obj, device, op, dtype)
     device = resolve_device(device)
     values = _host_values(obj, None if dtype is None else dtypes.as_dtype(dtype, op), op)
-    values = values.astype(as_device_dtype(values.dtype, device, op), copy=False)
+    values = values.astype(as_device_dtype(dtypes.native(values.dtype), device, op), copy=False)
     view = dense(values.shape)
     return Array(device, device.upload(values), view)
 
@@ -207,7 +207,7 @@ def _full_like(x: Any, value: Any, dtype: Any, order: Any, device: Any, shape: A
     like = x if isinstance(x, Array) else _host_values(x, None, op)
     device = x._device if device is None and isinstance(x, Array) else device
     sizes = like.shape if shape is None else shape
-    return _full(sizes, value, like.dtype if dtype is None else dtype, order, device, op)
+    return _full(sizes, value, dtypes.native(like.dtype) if dtype is None else dtype, order, device, op)
 
 
 def zeros(

@@ -44,6 +44,11 @@ class FloatInfo:
         return self.smallest_normal
 
     @property
+    def nmant(self) -> int:
+        """The bits of the fraction."""
+        return int(np.finfo(self.dtype).nmant)
+
+    @property
     def epsneg(self) -> float:
         """The gap below 1."""
         return self.eps / 2
@@ -70,7 +75,13 @@ class IntegerInfo:
 
 
 def _dtype_of(value: Any, op: str) -> DType:
-    return dtypes.as_dtype(value.dtype if isinstance(value, Array | np.ndarray | np.generic) else value, op)
+    return _in_any_byte_order(
+        value.dtype if isinstance(value, Array | np.ndarray | np.generic) else value, op
+    )
+
+
+def _in_any_byte_order(spec: Any, op: str) -> DType:
+    return dtypes.as_dtype(dtypes.native(spec) if isinstance(spec, np.dtype) else spec, op)
 
 
 def astype(x: Array, /, dtype: Any, *, copy: bool = True, device: Device | str | None = None) -> Array:
@@ -82,7 +93,7 @@ def astype(x: Array, /, dtype: Any, *, copy: bool = True, device: Device | str |
 
 def can_cast(from_: Any, to: Any, /) -> bool:
     """Whether a dtype, or that of an array, promotes to `to`. For an array, its device must have `to`."""
-    target = dtypes.as_dtype(to, "can_cast")
+    target = _in_any_byte_order(to, "can_cast")
     has_float64 = not isinstance(from_, Array) or from_._device.has_float64
     exists = has_float64 or target not in dtypes.SINGLE_OF_DOUBLE
     return exists and dtypes.promote(_dtype_of(from_, "can_cast"), target) == target
@@ -116,7 +127,7 @@ def isdtype(dtype: Any, kind: Any) -> bool:
     """
     if isinstance(kind, tuple):
         return True in [isdtype(dtype, one) for one in kind]
-    dtype = dtypes.as_dtype(dtype, "isdtype")
+    dtype = _in_any_byte_order(dtype, "isdtype")
     if not isinstance(kind, str):
         return bool(dtype == dtypes.as_dtype(kind, "isdtype"))
     if kind not in _KINDS:

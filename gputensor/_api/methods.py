@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,9 +48,16 @@ class Methods:
         *,
         device: Any = None,
     ) -> Array:
+        """The elements in another dtype. For text, dates or swapped bytes the result is NumPy's array."""
         if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
             raise TypeError(f'astype: cannot cast {self.dtype} to {np.dtype(dtype)} with casting="{casting}"')
-        return gputensor.astype(self, dtype, copy=copy, device=device)
+        try:
+            return gputensor.astype(self, dtype, copy=copy, device=device)
+        except TypeError:
+            with suppress(TypeError):
+                if device is None and gputensor._numpy.operands.is_text_or_dates(self, dtype):
+                    return self.numpy().astype(dtype)  # type: ignore[no-any-return]
+            raise
 
     def copy(self: Any, order: str = "C") -> Array:
         """A copy, in row-major order whatever `order` says."""

@@ -17,11 +17,12 @@ class ScalarType:
     A dtype object cannot be called or subclassed, and NumPy's scalar types hash unlike their dtypes.
     """
 
-    __slots__ = ("__numpy_dtype__", "dtype")
+    __slots__ = ("__name__", "__numpy_dtype__", "dtype")
 
     def __init__(self, dtype: DType) -> None:
         # NumPy takes any object with one of these for a dtype. The first is looked for since 2.4.
         self.__numpy_dtype__ = self.dtype = dtype
+        self.__name__ = dtype.name
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

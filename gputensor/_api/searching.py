@@ -177,7 +177,9 @@ def as_comparable(x1: Any, x2: Any, op: str) -> tuple[Array, Array]:
     def converted(x: Any, other: Any) -> Array:
         if isinstance(x, Array | np.ndarray) or not isinstance(other, Array | np.ndarray):
             return creation.as_array(x, device, op)
-        dtype = _dtype_beside(x, dtypes.as_dtype(other.dtype, op), device is None or device.has_float64)
+        dtype = _dtype_beside(
+            x, dtypes.as_dtype(dtypes.native(other.dtype), op), device is None or device.has_float64
+        )
         if np.isscalar(x):
             return creation.full((), x, dtype, device=device)  # type: ignore[arg-type]
         return creation.as_array(x, device, op, dtype)

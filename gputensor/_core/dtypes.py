@@ -35,7 +35,7 @@ _BY_LAYOUT = {(dtype.kind, dtype.itemsize): dtype for dtype in ALL}
 
 
 def as_dtype(spec: object, op: str) -> DType:
-    """Turn anything that NumPy takes for a dtype into one of ours, in native byte order."""
+    """Turn anything that NumPy takes for a dtype into one of ours."""
     if isinstance(spec, type) and spec in DEFAULTS:
         return DEFAULTS[spec]
     try:
@@ -45,7 +45,14 @@ def as_dtype(spec: object, op: str) -> DType:
     if dtype is None or (dtype.kind, dtype.itemsize) not in _BY_LAYOUT:
         names = ", ".join(known.name for known in ALL)
         raise TypeError(f"{op}: dtype {spec!s} is not supported; use one of {names}")
+    if not dtype.isnative:  # Whoever asks for that is about to write the bytes to a file.
+        raise TypeError(f"{op}: arrays have native byte order, got {dtype}; use x.numpy().astype({spec!r})")
     return _BY_LAYOUT[dtype.kind, dtype.itemsize]
+
+
+def native(dtype: DType) -> DType:
+    """The dtype that host data of `dtype` is uploaded in."""
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
 def floating(dtype: DType) -> DType:

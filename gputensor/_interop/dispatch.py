@@ -95,4 +95,5 @@ def _needs_numpy(value: Any, lacking: str) -> bool:
     dtype = value if isinstance(value, np.dtype) else getattr(value, "dtype", None)
     if not isinstance(dtype, np.dtype):
         return not isinstance(value, int | float)
-    return dtype.char in lacking or (dtype.char not in "?bBhHiIlLqQefd" and not dtype.names)
+    is_ours = dtype.char in "?bBhHiIlLqQefd" and dtype.isnative
+    return dtype.char in lacking or not (is_ours or dtype.names)

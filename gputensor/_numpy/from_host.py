@@ -15,8 +15,9 @@ from .._core import dtypes
 from .operands import floating, read_back
 
 __all__ = [
-    "bartlett", "blackman", "frombuffer", "fromfile", "fromiter", "genfromtxt", "geomspace", "hamming",
-    "hanning", "kaiser", "load", "loadtxt", "nditer", "roots",
+    "asarray_chkfinite", "asmatrix", "bartlett", "blackman", "frombuffer", "fromfile", "fromiter",
+    "genfromtxt", "geomspace", "hamming", "hanning", "kaiser", "load", "loadtxt", "nditer", "nested_iters",
+    "require", "roots",
 ]  # fmt: skip
 
 
@@ -25,7 +26,7 @@ def _uploading(make: Callable[..., Any], keeps_double: bool = False) -> Callable
 
     def call(*arguments: Any, **options: Any) -> Any:
         made = make(*map(read_back, arguments), **{name: read_back(value) for name, value in options.items()})
-        if type(made) is not np.ndarray or made.dtype.newbyteorder("=") not in dtypes.ALL:
+        if type(made) is not np.ndarray or dtypes.native(made.dtype) not in dtypes.ALL:
             return made
         dtype = by_name(make, arguments, options)[1].get("dtype")
         if make is np.fromiter:
@@ -60,15 +61,39 @@ def roots(p: Any) -> Array:
     return gt.asarray(found, gt.result_type(x, 1j if found.dtype.kind == "c" else 1.0), device=x.device)
 
 
-def nditer(op: Any, *arguments: Any, **options: Any) -> Any:
-    """`numpy.nditer`, over read-only copies of our arrays: a write to one could not reach the device."""
+def _reading(wrap: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of NumPy's whose result writes through to its operands, which it takes without dispatch."""
 
-    def on_host(x: Any) -> Any:
-        # A broadcast to its own shape is a read-only view.
+    def read_only(x: Any) -> Any:
+        if type(x) in (list, tuple):
+            return type(x)(map(read_only, x))
         return np.broadcast_to(x.numpy(), x.shape) if isinstance(x, Array) else x
 
-    operands = list(map(on_host, op)) if isinstance(op, list | tuple) else on_host(op)
-    return np.nditer(operands, *arguments, **options)
+    def call(operands: Any, /, *arguments: Any, **options: Any) -> Any:
+        return wrap(read_only(operands), *arguments, **options)
+
+    call.__name__ = call.__qualname__ = wrap.__name__
+    call.__doc__ = f"`numpy.{wrap.__name__}` of a read-only copy, as a write could not reach the device."
+    return call
+
+
+asarray_chkfinite = _reading(np.asarray_chkfinite)
+asmatrix = _reading(np.asmatrix)
+nditer = _reading(np.nditer)
+nested_iters = _reading(np.nested_iters)
+
+
+def require(a: Any, dtype: Any = None, requirements: Any = None) -> Array:
+    """`a`, or a copy if it lacks the order ("C", "F") or the right to write ("W"), or must be new ("O")."""
+    flags = {flag[0].upper() for flag in requirements or ()}
+    if not flags <= set("CFAWOE") or flags >= {"C", "F"}:
+        raise ValueError(f'require: takes "A", "W", "O", "E" and one of "C" and "F", got {requirements!r}')
+    x = gt.asarray(a, dtype)
+    if "O" in flags or ("W" in flags and (x._is_read_only or x._view.repeats_elements)):
+        x = x.copy()
+    if x.ndim and flags & {"C", "F"}:
+        return gt.asfortranarray(x) if "F" in flags else gt.ascontiguousarray(x)
+    return x
 
 
 def borrowed(name: str) -> Any:

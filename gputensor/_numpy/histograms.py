@@ -102,9 +102,7 @@ def _histogram(
     shape = [len(along) - 1 for along in edges]
     amounts = None if weights is None else _weights(given[-1], samples[0], op)
     counts = tally(gt.where(is_inside, keys, math.prod(shape)), math.prod(shape), amounts).reshape(shape)
-    held = [
-        along.dtype if device.has_float64 else dtypes.SINGLE_OF_DOUBLE.get(along.dtype) for along in edges
-    ]
+    held = [None if device.has_float64 else dtypes.SINGLE_OF_DOUBLE.get(along.dtype) for along in edges]
     if density:
         dtype = dtypes.promote(counts.dtype, float, has_float64=device.has_float64)
         areas = math.prod(np.ix_(*(np.diff(along).astype(float) for along in edges)))

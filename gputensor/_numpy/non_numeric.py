@@ -17,6 +17,7 @@ DATA_PARAMETERS = {
     "arange": ("start", "stop", "step"),
     "argsort": ("x",),
     "concat": ("arrays",),
+    "diff": ("x",),
     "empty": (),
     "full": ("fill_value",),
     "isin": ("x1", "x2"),

@@ -45,9 +45,9 @@ def read_back(value: Any) -> Any:
 
 
 def is_text_or_dates(value: Any, dtype: Any = None) -> bool:
-    """Whether the data is for NumPy alone: text, dates, records, or objects that were asked for."""
+    """Whether only NumPy holds this: text, dates, records, or objects or swapped bytes on request."""
     if dtype is not None:
-        return np.dtype(dtype).kind not in "biufc"
+        return np.dtype(dtype).kind not in "biufc" or not np.dtype(dtype).isnative
     if hasattr(value, "dtype"):
         return getattr(value.dtype, "kind", "f") not in "biufc"
     return not _holds_arrays(value) and np.asarray(value).dtype.kind in "SUMmV"
