@@ -5,7 +5,7 @@ import pickletools
 
 import numpy as np
 import pytest
-from helpers import assert_equal, assert_same_bits, device_dtypes, random_bits
+from helpers import assert_equal, assert_same_as_numpy, assert_same_bits, device_dtypes, random_bits
 
 import gputensor as gt
 
@@ -47,6 +47,37 @@ def test_ravel_is_a_view_and_flatten_a_copy():
     x.ravel()[1:].fill(3)
     x.flatten().fill(4)
     assert (x.tolist(), x.itemsize, x.nbytes) == ([[0, 3], [3, 3]], 2, 8)
+
+
+def test_ravel_copies_elements_that_are_not_side_by_side():
+    def program(xp):
+        x = xp.arange(12).reshape(3, 4)
+        parts = x[:, 1].ravel(), xp.ravel(x[0, ::-1]), xp.broadcast_to(x[0, :1], 3).ravel(), x[2].ravel()
+        for part in parts:
+            part += 100
+        x[:, 0].flat[1] = -1
+        return x, *parts
+
+    assert_same_as_numpy(program)
+
+
+def test_a_write_to_a_view_of_a_scalar_leaves_the_scalar_alone():
+    def program(xp):
+        total, variable = xp.arange(4).sum(), xp.asarray(6)
+        for x in total, variable:
+            for view in x[None], x[...], x.reshape(1, 1), x.ravel(), xp.atleast_1d(x), xp.expand_dims(x, 0):
+                view += 1
+        return total, variable
+
+    assert_same_as_numpy(program)
+
+
+def test_an_assignment_to_a_scalar_itself_is_kept():
+    total = gt.arange(4).sum()
+    total[...] = 7
+    assert total == 7
+    total[None, True] = 8
+    assert total == 8
 
 
 def test_a_write_to_a_part_of_a_complex_array_is_refused_rather_than_lost():

@@ -71,3 +71,9 @@ def test_an_operand_that_is_no_number_gets_its_own_turn():
 def test_squaring_promotes_as_any_other_power_does(dtype, exponent, want):
     x = np.array([0, -3, 100]).astype(dtype)
     assert_equal(gt.asarray(x) ** exponent, x.astype(want) * x.astype(want))
+
+
+@pytest.mark.parametrize("function", [gt.divide, gt.atan2])
+def test_narrow_integers_of_mixed_signs_give_float32(function):
+    assert function(gt.ones(1, "int8"), gt.ones(1, "uint16")).dtype == gt.float32
+    assert function(gt.ones(1, "int8"), gt.ones(1, "float16")).dtype == gt.float16

@@ -56,7 +56,7 @@ def get_item(x: Array, key: Any) -> Array:
             return joining.concat(selected, axis=parsed.place)
         if parsed.picks:
             return indexed.read(_selection(parsed, "indexing"))
-        part = parsed.part
+        part = x._with_view(parsed.part._view)
     # A full integer index is a snapshot, as NumPy's scalars are, so that `x[0], x[1] = x[1], x[0]` swaps.
     return part if part.ndim or any(item is Ellipsis for item in key) else copy_of(part)
 
@@ -67,7 +67,7 @@ def set_item(x: Array, key: Any, value: Any) -> None:
     key = key if isinstance(key, tuple) else (key,)
     basic = _basic_key(key)
     if basic is not None:
-        writing.assign(x._with_view(_basic_view(x._view, basic)), value, op)
+        writing.assign(with_view(x, _basic_view(x._view, basic)), value, op)
         return
     value = writing.as_value_for(x, value, op)
     if len(key) == 1 and type(key[0]) is Array and not value.ndim and _is_whole_mask(key[0], x):
@@ -112,7 +112,7 @@ def _parse(x: Array, key: tuple[Any, ...], op: str) -> _Parsed:
     key = tuple([_normalised(item, x, op) for item in key])
     view, picks = _apply_key(x._view, key)
     place = picks[0].view_axes.start if picks and _are_adjacent(key) else 0
-    return _Parsed(x._with_view(view), picks, place)
+    return _Parsed(with_view(x, view), picks, place)
 
 
 def _apply_key(view: View, key: tuple[Any, ...]) -> tuple[View, list[_Pick]]:

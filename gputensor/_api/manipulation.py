@@ -142,7 +142,7 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
 
 
 def stretched(x: Array, shape: Shape, op: str) -> Array:
-    return x._with_view(_stretched(x._view, shape, op))
+    return with_view(x, _stretched(x._view, shape, op))
 
 
 @lru_cache(MEMO_SIZE)

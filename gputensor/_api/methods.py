@@ -83,7 +83,8 @@ class Methods:
         return gputensor.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
     def ravel(self: Any, order: str = "C") -> Array:
-        return gputensor.reshape(_flat_order(self, order, "ravel"), -1)
+        x = _flat_order(self, order, "ravel")
+        return gputensor.reshape(x, -1, copy=not x._view.is_contiguous)
 
     def flatten(self: Any, order: str = "C") -> Array:
         return gputensor.reshape(_flat_order(self, order, "flatten"), -1, copy=True)

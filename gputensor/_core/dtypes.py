@@ -78,7 +78,8 @@ def promote(*operands: DType | type, has_float64: bool = True) -> DType:
     if int in scalars and result == bool_:
         result = int64 if not scalars & {float, complex} else result
     if float in scalars or complex in scalars:
-        result = floating(result)
+        # One by one, or int16 with uint16 would be too wide for float32.
+        result = result if result.kind in "fc" else np.result_type(float32, *map(floating, dtypes))
     if complex in scalars:
         result = np.result_type(result, complex64)
     result = _BY_LAYOUT[result.kind, result.itemsize]

@@ -122,7 +122,7 @@ def transpose(a: Any, axes: Sequence[int] | None = None) -> Array:
 
 
 def ravel(a: Any, order: str = "C") -> Array:
-    """The elements along one axis: a view if the strides allow it."""
+    """The elements along one axis: a view if they lie side by side in that order."""
     return operands.one(a, "ravel").ravel(order)
 
 

@@ -30,19 +30,19 @@ class Flat:
         return self.base.size
 
     def __iter__(self) -> Iterator[Array]:
-        return iter(self.base.ravel())
+        return iter(self.base.reshape(-1))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return self.base.ravel().__array__(dtype, copy)
+        return self.base.reshape(-1).__array__(dtype, copy)
 
     def __getitem__(self, key: Any) -> Array:
-        return self.base.ravel()[key].copy()
+        return self.base.reshape(-1)[key].copy()
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """As in NumPy, the values are repeated or cut to fit."""
         base = self.base
         require_writable(base, "flat")
-        flat, values = base.ravel(), as_value_for(base, value, "flat")
+        flat, values = base.reshape(-1), as_value_for(base, value, "flat")
         if values.size == 1:
             flat[key] = values.reshape(())
         elif values.size:
