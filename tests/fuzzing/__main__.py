@@ -1,0 +1,5 @@
+import sys
+
+from .long_runs import main
+
+sys.exit(main())
