@@ -121,6 +121,11 @@ def test_a_line_keeps_a_spike_and_breaks_at_a_gap():
     assert set(before[:, 1]) == {118} and tuple(after[after[:, 1].argmin()]) == (510, 2)
 
 
+def test_a_point_between_gaps_is_a_dot():
+    html = gt.asarray([1, gt.nan, 2, gt.nan, 3, 4])._repr_html_()
+    assert html.count("<circle") == 2 and '<circle cx="2.0" cy="118.0"' in html
+
+
 def test_an_image_keeps_its_pixels_in_either_layout():
     photo = np.random.default_rng(2).integers(0, 256, (9, 11, 3), np.uint8)
     np.testing.assert_array_equal(page_of(photo).pixels("image"), photo)

@@ -10,7 +10,11 @@ from html import escape
 
 MUTED = "opacity:0.75"
 OUTLINE = "1px solid rgba(128,128,128,0.45)"
-_CODE = "margin:4px 0;padding:0;background:none;color:inherit;white-space:pre;overflow-x:auto"
+# JupyterLab gives a `pre` in HTML output the proportional font, in which columns do not line up.
+_CODE = (
+    "margin:4px 0;padding:0;background:none;color:inherit;font-family:var(--jp-code-font-family,monospace);"
+    "white-space:pre;max-height:480px;overflow:auto"
+)
 
 
 class Html(str):
@@ -33,7 +37,7 @@ def tag(name: str, *children: object, **attributes: object) -> Html:
 def panel(*children: object) -> Html:
     # The classes keep MathJax from reading a pair of dollar signs as a formula.
     classes = {"class": "gputensor tex2jax_ignore mathjax_ignore"}
-    return tag("div", *children, style="font-size:13px;line-height:1.5", **classes)
+    return tag("div", *children, style="font-size:13px;line-height:1.5;padding:4px 0", **classes)
 
 
 def code(text: str) -> Html:

@@ -16,6 +16,8 @@ _RAMP = np.array([(38, 22, 84), (48, 84, 150), (28, 146, 148), (120, 200, 96), (
 #: Where there is no finite value. It is far from every colour of the ramp.
 MISSING = (230, 60, 120)
 _LINE_COLOUR = "#2f8fd8"
+#: Behind transparent pixels, so that they look the same in every theme.
+_CHEQUERS = "repeating-conic-gradient(#999 0 25%,#ccc 0 50%) 0 0/16px 16px"
 _LINE_SIZE = (512, 120)
 #: In CSS pixels: the longer side of a picture, the least for its shorter side, and the most for one cell.
 _LONGEST, _SHORTEST, _LARGEST_CELL = 320, 48, 32
@@ -28,11 +30,14 @@ def line(lows: HostArray, highs: HostArray) -> Html:
     least, greatest = finite_range(np.concatenate([lows, highs]))
     across = np.linspace(2, width - 2, len(lows))
     bottom, top = ((height - 4) * (1 - _fractions(curve, least, greatest)) + 2 for curve in (lows, highs))
-    shapes = []
+    shapes, dots = [], []
     for run in np.split(np.arange(len(lows)), np.flatnonzero(np.diff(is_finite)) + 1):
         if is_finite[run[0]]:
             outline = [*zip(across[run], top[run]), *zip(across[run[::-1]], bottom[run[::-1]])]
             shapes.append("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in outline) + "Z")
+            if len(run) == 1:  # A point between two gaps has no length to draw.
+                x, y = outline[0]
+                dots.append(tag("circle", cx=f"{x:.1f}", cy=f"{y:.1f}", r=2, fill=_LINE_COLOUR))
     path = tag(
         "path",
         d="".join(shapes),
@@ -44,7 +49,9 @@ def line(lows: HostArray, highs: HostArray) -> Html:
         stroke_linecap="round",
     )
     style = f"width:{width}px;min-width:0;height:auto;border:{OUTLINE}"
-    plot = tag("svg", path, viewBox=f"0 0 {width} {height}", role="img", aria_label="line plot", style=style)
+    plot = tag(
+        "svg", path, *dots, viewBox=f"0 0 {width} {height}", role="img", aria_label="line plot", style=style
+    )
     return _row(plot, _labels(least, greatest))
 
 
@@ -106,6 +113,7 @@ def _labels(least: float, greatest: float) -> Html:
 def _img(pixels: HostArray, width: int, height: int, description: str) -> Html:
     source = "data:image/png;base64," + base64.b64encode(_png(pixels)).decode()
     style = f"width:{width}px;height:{height}px;margin:0;image-rendering:pixelated;border:{OUTLINE}"
+    style += f";background:{_CHEQUERS}" * (pixels.shape[-1] == 4)
     return tag("img", src=source, alt=description, style=style)
 
 
