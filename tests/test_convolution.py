@@ -144,6 +144,21 @@ def test_real_values_are_summed_to_float32_accuracy(variant):
     assert np.all(abs(error) <= 2**-21 * scattered(abs(x), abs(w), None, **geometry))
 
 
+def test_a_very_deep_layer_with_few_filters_does_not_drift():
+    rng = rng_for()
+    x, w = rng.random((1, 16384, 7, 7), "float32"), rng.random((2, 16384, 7, 7), "float32")
+    want = (x.astype("float64") * w).sum((1, 2, 3))
+    np.testing.assert_allclose(gt.conv(x, w).ravel(), want, rtol=1e-5)
+
+
+def test_a_split_depth_keeps_scratch_below_four_times_the_operands_and_result(webgpu):
+    x, w = gt.ones((8, 64, 14, 14), "float16"), gt.ones((64, 64, 4, 4), "float16")
+    gt.evaluate(x, w)
+    webgpu.counters.peak_bytes = before = gt.stats().live_bytes
+    y = gt.conv_transpose(x, w).numpy()
+    assert gt.stats().peak_bytes - before - y.nbytes < 4 * (x.nbytes + w.nbytes + y.nbytes)
+
+
 @every_variant
 @both_ops
 def test_float16_is_summed_in_float32_and_rounded_once(op, variant):

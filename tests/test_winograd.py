@@ -6,6 +6,10 @@ from helpers import counting, forced
 from spatial_reference import both_layouts, convolved, onnx_convolution, rng_for, scattered
 
 import gputensor as gt
+from gputensor._core.capabilities import Capabilities
+from gputensor._core.storage import storage_of
+from gputensor._graph.spatial import Axis, Convolve
+from gputensor._kernels.conv import winograd
 
 LAYERS = {
     "k4s2": (gt.conv_transpose, (3, 37, 10, 13), (37, 5, 4, 4), {"strides": [2, 2], "pads": [1, 1, 1, 1]}),
@@ -54,6 +58,29 @@ def test_a_wild_value_leaves_the_outputs_that_it_does_not_touch_as_accurate(valu
     want, is_touched = scattered(x, w, None, **geometry), scattered(marks, abs(w), None, **geometry) > 0
     assert relative_error(got[~is_touched], want[~is_touched]) < 2e-6
     np.testing.assert_allclose(got[is_touched], want[is_touched], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "op, kernel, attributes",
+    [(gt.conv_transpose, 4, {"strides": [2], "output_padding": [1]}), (gt.conv, 3, {"pads": [4, 4]})],
+)
+def test_outputs_that_no_input_reaches_hold_the_bias_alone(op, kernel, attributes):
+    rng = rng_for(kernel)
+    w, bias = rng.standard_normal((4, 4, kernel), "float32"), np.ones(4, "float32")
+    for length in (4, 5, 6):  # The edge falls at each place in a tile.
+        x = 1e7 * rng.standard_normal((1, 4, length), "float32")
+        with forced("winograd"):
+            got = convolved(op, False, x, w, bias, **attributes)
+        want = onnx_convolution(op, x, w, bias, **attributes)
+        assert (got[want == 1] == 1).all() and (want[..., -1] == 1).all()
+        assert relative_error(got, want) < 2e-6
+
+
+@pytest.mark.parametrize("channels, points", [(512, 25), (8192, 16)])
+def test_very_many_channels_get_the_more_accurate_transform(channels, points):
+    axis = Axis(positions=60, windows=60, kernel=3, stride=1, dilation=1, begin=1)
+    op = Convolve((4, 2048, 60, 60), storage_of(np.dtype("float32")), (axis, axis), False, False, 1, channels)
+    assert winograd.tiles_of(op, Capabilities(binding_bytes=2**32)).points == points
 
 
 def test_outputs_that_only_zeros_touch_are_zero():

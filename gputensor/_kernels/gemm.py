@@ -57,8 +57,10 @@ _BUSY_THREADS = 384
 BYTE_COST = 12 / CORES
 _PARTIAL_COST = 80 / CORES
 PASS_COST = 10**6
-#: A longer serial sum would drift in float32.
-_MAX_SERIAL_DEPTH = 2**14
+#: Serial sums drift in float32: random products by 2.4e-6 at the first length, and 5e-6 at the second.
+_USUAL_SERIAL_DEPTH, MAX_SERIAL_DEPTH = 2**14, 2**16
+#: An op's scratch memory stays below this multiple of its operands and its result.
+MAX_SCRATCH = 4
 
 
 def choose_tiling(
@@ -69,10 +71,12 @@ def choose_tiling(
     itemsize: int,
     caps: Capabilities,
     evenness: float = 1.0,
+    room: int | None = None,
 ) -> Tiling:
     """The cheapest way to do `products` independent products of this size.
 
-    If some have less depth, `evenness` is their mean depth over the greatest.
+    If some have less depth, `evenness` is their mean depth over the greatest. Partial sums take
+    fewer bytes than `room`, unless accuracy needs more.
     """
     results = rows * columns * products
 
@@ -87,7 +91,10 @@ def choose_tiling(
         return Tiling(tile, parts, tile.rows * tile.columns * lines / (_EFFICIENCY[tile] * busy) + adding)
 
     most_parts = max(1, min(caps.binding_bytes // (results * itemsize), depth // 64))
-    fewest_parts = max(1, min(ceil_div(depth, _MAX_SERIAL_DEPTH), most_parts))
+    if room is not None:
+        affordable = max((room - 1) // (results * itemsize), ceil_div(depth, MAX_SERIAL_DEPTH))
+        most_parts = min(most_parts, affordable)
+    fewest_parts = max(1, min(ceil_div(depth, _USUAL_SERIAL_DEPTH), most_parts))
     splits = sorted(
         {min(fewest_parts * factor, most_parts) for factor in (1, 2, 3, 4, 6, 8, 16, 32, 64, 128, 256)}
     )

@@ -13,6 +13,7 @@ from ..._core.capabilities import Capabilities
 from ..._core.view import Shape, ceil_div, round_up, row_major_strides
 from ..._graph.spatial import Convolve, Packing
 from ..fused import add_tail
+from ..gemm import MAX_SERIAL_DEPTH
 from ..job import Job, Launch
 from ..kernel import MAX_TRIPS, Kernel
 from .phases import common_constants, most_depth, phases_of, work_of
@@ -68,7 +69,8 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
 
 def beats_gemm(op: Convolve) -> bool:
     rows = op.filters * prod(axis.together for axis in phases_of(op))
-    return op.filters <= 8 or rows <= 16 or most_depth(op) <= 16
+    depth = most_depth(op)
+    return (op.filters <= 8 or rows <= 16 or depth <= 16) and depth <= MAX_SERIAL_DEPTH
 
 
 def packing(op: Convolve, *, sets_last: bool = False) -> Packing:

@@ -14,11 +14,21 @@ from ..._core.storage import storage_of
 from ..._core.view import ceil_div, round_up
 from ..._graph.spatial import Convolve, Packing
 from ..fused import add_tail
-from ..gemm import Tiling, add_parts, choose_tiling
+from ..gemm import MAX_SCRATCH, Tiling, add_parts, choose_tiling
 from ..job import Expression, Job, Launch, size_of
 from ..kernel import MAX_TRIPS
 from ..work import CORES
-from .phases import cells_of, common_constants, most_depth, operand_named, phases_of, start_kernel, work_of
+from .phases import (
+    cells_of,
+    common_constants,
+    filter_bytes,
+    image_bytes,
+    most_depth,
+    operand_named,
+    phases_of,
+    start_kernel,
+    work_of,
+)
 
 #: Up to here a float32 reciprocal divides exactly.
 _MAX_DEPTH = 2**19
@@ -36,7 +46,10 @@ def tiling_of(op: Convolve, caps: Capabilities) -> Tiling:
     columns, products = op.batch * prod(cells_of(op)), op.groups * _phase_groups(op)
     itemsize = accumulator(op.storage.dtype).itemsize
     evenness = prod(axis.kernel / (axis.most_taps * axis.out_step) for axis in phases_of(op))
-    return choose_tiling(_rows(op), columns, most_depth(op), products, itemsize, caps, evenness)
+    packed = filter_bytes(op) // op.storage.itemsize * itemsize
+    # The pool may round each buffer up by an eighth.
+    room = MAX_SCRATCH * (image_bytes(op) + filter_bytes(op)) * 8 // 9 - packed
+    return choose_tiling(_rows(op), columns, most_depth(op), products, itemsize, caps, evenness, room)
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:

@@ -91,6 +91,15 @@ def most_depth(op: Convolve) -> int:
     return op.channels * prod(axis.most_taps for axis in phases_of(op))
 
 
+def image_bytes(op: Convolve) -> int:
+    """Of the input and the output."""
+    return (op.batch * op.groups * op.channels * prod(op.input_size) + prod(op.shape)) * op.storage.itemsize
+
+
+def filter_bytes(op: Convolve) -> int:
+    return op.result_channels * op.channels * prod(op.kernel) * op.storage.itemsize
+
+
 def work_of(op: Convolve) -> int:
     return arithmetic(prod(op.shape) * most_depth(op), accumulator(op.storage.dtype))
 

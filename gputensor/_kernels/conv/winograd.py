@@ -24,23 +24,23 @@ from ..._graph.primitives import MatMul
 from ..._graph.spatial import Axis, Convolve, Packing
 from .. import matmul
 from ..fused import add_tail
-from ..gemm import BYTE_COST, PASS_COST, choose_tiling
-from ..job import Job, Launch, Operand, size_of
+from ..gemm import BYTE_COST, MAX_SCRATCH, PASS_COST, Tiling, choose_tiling
+from ..job import Job, Launch, Operand
 from ..kernel import MAX_TRIPS, THREADS, Kernel
 from ..work import CORES
 from . import implicit_gemm
-from .phases import common_constants, operand_named, start_kernel, work_of
+from .phases import common_constants, filter_bytes, image_bytes, operand_named, start_kernel, work_of
 from .toom_cook import MAX_POINTS, Matrix, as_matrix, transforms
 
 _FLOATS = storage_of(dtypes.float32)
 #: A thread holds all the points of a tile in registers.
 _MAX_TILE_POINTS = 64
-#: Scratch memory, as a multiple of the input and the output.
-_MAX_SCRATCH = 4
 #: The direct product is the more accurate, so it is kept unless this is clearly faster.
 _WORTH_IT = 0.88
 #: Four points give exact results for whole numbers, and a third of the error of five.
 _FIFTH_POINT_COST = 1.05
+#: With five points the error is 1.2e-7 times the root of the number of channels.
+_MAX_FIVE_POINT_CHANNELS = 2048
 #: The work of a product that is summed directly. Every tile may be uneven.
 _DIRECT_WORK = 4
 
@@ -98,33 +98,40 @@ def _buffer_bytes(op: Convolve, tiles: Tiles) -> Shape:
     return tuple(op.groups * tiles.points * size * WORD_BYTES for size in sides)
 
 
-def _image_bytes(op: Convolve) -> int:
-    return (op.batch * op.groups * op.channels * prod(op.input_size) + size_of(op)) * op.storage.itemsize
+def _tiling(op: Convolve, tiles: Tiles, caps: Capabilities) -> Tiling:
+    return choose_tiling(tiles.rows, tiles.columns, op.channels, op.groups * tiles.points, WORD_BYTES, caps)
 
 
 def _cost(op: Convolve, tiles: Tiles, caps: Capabilities) -> float:
-    tiling = choose_tiling(tiles.rows, tiles.columns, op.channels, op.groups * tiles.points, WORD_BYTES, caps)
-    return tiling.cost + 2 * PASS_COST + BYTE_COST * (sum(_buffer_bytes(op, tiles)) + _image_bytes(op))
+    moved = sum(_buffer_bytes(op, tiles)) + image_bytes(op)
+    return _tiling(op, tiles, caps).cost + 2 * PASS_COST + BYTE_COST * moved
 
 
 @lru_cache(MEMO_SIZE)
 def tiles_of(op: Convolve, caps: Capabilities) -> Tiles | None:
     """The cheapest tiles that fit, if any do."""
+    most_points = MAX_POINTS if op.channels <= _MAX_FIVE_POINT_CHANNELS else 4
     fitting = [
         tiles
-        for tiles in (_tiles_with(op, points) for points in range(4, MAX_POINTS + 1))
+        for tiles in (_tiles_with(op, points) for points in range(4, most_points + 1))
         if tiles.points <= _MAX_TILE_POINTS and 2 * max(_buffer_bytes(op, tiles)) <= caps.binding_bytes
     ]
 
     def rank(tiles: Tiles) -> tuple[bool, float]:
         has_five = any(span.points > 4 for span in tiles.spans)
-        return not _is_lean(op, tiles), _cost(op, tiles, caps) * (_FIFTH_POINT_COST if has_five else 1)
+        return not _is_lean(op, tiles, caps), _cost(op, tiles, caps) * (_FIFTH_POINT_COST if has_five else 1)
 
     return min(fitting, key=rank, default=None)
 
 
-def _is_lean(op: Convolve, tiles: Tiles) -> bool:
-    return sum(_buffer_bytes(op, tiles)[1:]) < _MAX_SCRATCH * _image_bytes(op)
+def _is_lean(op: Convolve, tiles: Tiles, caps: Capabilities) -> bool:
+    """Whether scratch is in proportion to the images, and still is with both forms of the filter counted."""
+    weights, points, products = _buffer_bytes(op, tiles)
+    parts = _tiling(op, tiles, caps).parts
+    scratch = points + products + (parts * products if parts > 1 else 0)
+    packed = weights + weights // tiles.points * prod(span.taps for span in tiles.spans)
+    spare = MAX_SCRATCH * image_bytes(op) - scratch
+    return spare > 0 and packed < spare + MAX_SCRATCH * filter_bytes(op)
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:
@@ -139,7 +146,8 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
 def wins(op: Convolve, caps: Capabilities) -> bool:
     tiles = tiles_of(op, caps)
     assert tiles is not None
-    return _is_lean(op, tiles) and _cost(op, tiles, caps) < _WORTH_IT * implicit_gemm.tiling_of(op, caps).cost
+    is_faster = _cost(op, tiles, caps) < _WORTH_IT * implicit_gemm.tiling_of(op, caps).cost
+    return is_faster and _is_lean(op, tiles, caps)
 
 
 def packing(op: Convolve, caps: Capabilities) -> Packing:
@@ -189,6 +197,14 @@ def _blocks(op: Convolve, tiles: Tiles) -> tuple[Shape, ...]:
     return tuple(map(tuple, windows.reshape(-1, prod(sides)).tolist()))
 
 
+def _reached(op: Convolve, axis: Axis) -> range:
+    """The outputs from the first that has an input in its window to the last."""
+    if op.transposed:
+        end = (axis.windows - 1) * axis.stride + axis.kernel - axis.begin
+        return range(min(end, axis.positions))
+    return range(max(0, axis.begin - axis.kernel + 1), min(axis.begin + axis.positions, axis.windows))
+
+
 def _start_kernel(job: Job[Convolve], template: str, tiles: Tiles) -> Kernel:
     """With what `conv/winograd_tiles` needs."""
     op = job.op
@@ -231,12 +247,18 @@ def _transform_products(job: Job[Convolve], tiles: Tiles, packed: Operand, produ
     if spread:
         seats[-1] = op.output_size[-1]
     kernel.set_divisors(filters=op.filters, **{f"seats{axis}": n for axis, n in enumerate(seats)})
+    reached = [_reached(op, axis) for axis in op.axes]
+    has_unreached = tuple(map(len, reached)) != op.output_size
+    if has_unreached:
+        for axis, outputs in enumerate(reached):
+            kernel.set(**{f"first_reached{axis}": outputs.start, f"reached{axis}": len(outputs)})
     return kernel.launch(
         ceil_div(op.batch * op.result_channels * prod(seats), THREADS),
         conv=common_constants(job),
         spans=spans,
         point_count=tiles.points,
         spread=spread,
+        has_unreached=has_unreached,
         combinations=_combinations(matrices),
         cells=tuple(cell + (0,) * bool(spread) for cell in _places(tuple(map(len, matrices)))),
         taps=_places(tuple(span.taps for span in spans)),
