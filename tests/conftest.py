@@ -3,8 +3,10 @@
 import os
 
 import pytest
+from portability import faults_of
 
 from gputensor._engine.selection import device_names, resolve_device
+from gputensor._kernels.kernel import Kernel
 
 
 def pytest_configure():
@@ -20,6 +22,22 @@ def pytest_configure():
 
 def pytest_report_header():
     return f"gputensor: {resolve_device(None)!r}, profile {os.environ.get('GPUTENSOR_PROFILE') or 'full'}"
+
+
+@pytest.fixture(autouse=True)
+def portability_faults():
+    """Fails a test that renders a kernel which breaks a rule. A flush could swallow an earlier error."""
+    faults, plain = [], Kernel.launch
+
+    def launch(kernel, groups, **constants):
+        launched = plain(kernel, groups, **constants)
+        faults.extend(faults_of(launched.shader, kernel.caps))
+        return launched
+
+    Kernel.launch = launch
+    yield faults
+    Kernel.launch = plain
+    assert not faults, "\n".join(dict.fromkeys(faults))
 
 
 @pytest.fixture

@@ -203,6 +203,13 @@ def test_sets_and_searches(limit):
     check(gt.isin(a.x, gt.asarray(members)), a.shape, lambda i: np.isin(a(i), members))
 
 
+def test_histograms(limit):
+    a = Periodic(limit, "uint8")
+    counts = np.bincount(a.period, a.counts).astype(np.int64)
+    assert_equal(gt.bincount(a.x), counts)
+    assert_equal(gt.histogram(a.x, [0, 100, 255])[0], np.add.reduceat(counts, [0, 100]))
+
+
 def test_matrix_products(limit):
     n = isqrt(limit // 4)
     a, b = Periodic((n, 16), "float32"), Periodic((16, n), "float32")

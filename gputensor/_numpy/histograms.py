@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from .._api.reductions import as_real_array
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType, HostArray
+from .._core.storage import storage_of
 from . import operands
 from .grouping import tally
 
@@ -35,7 +38,22 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
             f"bincount: x and minlength must be from 0 to 2**31, got {lowest} to {highest}, and {minlength}"
         )
     floats = operands.floating(_weights(given[0], keys, "bincount"), "bincount") if given else None
-    return tally(keys, max(highest + 1, int(minlength)), floats)
+    return _tally_in_parts(lambda part: keys[part], keys, max(highest + 1, int(minlength)), floats)
+
+
+def _tally_in_parts(keys_of: Callable[[slice], Array], x: Array, length: int, weights: Array | None) -> Array:
+    """Keys and sums may be wider than the data `x`, so a large one is counted a part at a time."""
+    most = x.device.most_elements(storage_of(dtypes.uint64))
+    if x.size <= most:
+        return tally(keys_of(slice(None)), length, weights)
+    parts = (slice(first, first + most) for first in range(0, x.size, most))
+    return reduce(
+        gt.add,
+        (
+            tally(keys_of(part), length, weights if weights is None else weights[part].copy())
+            for part in parts
+        ),
+    )
 
 
 def _extremes(x: Array) -> HostArray:
@@ -93,15 +111,19 @@ def _histogram(
     if samples[0].shape != samples[-1].shape:
         raise ValueError(f"{op}: x and y must have one shape, got {samples[0].shape} and {samples[-1].shape}")
     device = samples[0].device
-    edges, keys, is_inside = [], gt.zeros((), gt.uint32, device=device), gt.ones((), bool, device=device)
-    for sample, rule, span in zip(samples, bins, ranges):
-        x = gt.asarray(sample, gt.uint8 if sample.dtype == gt.bool else None).ravel()
-        edges.append(_edges(x, rule, span))
-        numbers, is_binned = _bin_numbers(x, edges[-1])
-        keys, is_inside = keys * (len(edges[-1]) - 1) + numbers, is_inside & is_binned
+    columns = [gt.asarray(x, gt.uint8 if x.dtype == gt.bool else None).ravel() for x in samples]
+    edges = [_edges(x, rule, span) for x, rule, span in zip(columns, bins, ranges)]
     shape = [len(along) - 1 for along in edges]
+
+    def keys_of(part: slice) -> Array:
+        keys, is_inside = gt.zeros((), gt.uint32, device=device), gt.ones((), bool, device=device)
+        for x, along in zip(columns, edges):
+            numbers, is_binned = _bin_numbers(x[part], along)
+            keys, is_inside = keys * (len(along) - 1) + numbers, is_inside & is_binned
+        return gt.where(is_inside, keys, math.prod(shape))
+
     amounts = None if weights is None else _weights(given[-1], samples[0], op)
-    counts = tally(gt.where(is_inside, keys, math.prod(shape)), math.prod(shape), amounts).reshape(shape)
+    counts = _tally_in_parts(keys_of, columns[0], math.prod(shape), amounts).reshape(shape)
     held = [None if device.has_float64 else dtypes.SINGLE_OF_DOUBLE.get(along.dtype) for along in edges]
     if density:
         dtype = dtypes.promote(counts.dtype, float, has_float64=device.has_float64)

@@ -39,7 +39,10 @@ def argwhere(a: Any) -> Array:
 def compress(condition: Any, a: Any, axis: int | None = None) -> Array:
     """The slices of `a` along `axis` for which the vector `condition` holds."""
     mask, x = operands.several("compress", condition, a)
-    return gt.take(x, flatnonzero(operands.vector(mask, "condition", "compress")), axis)
+    mask = operands.vector(mask, "condition", "compress")
+    if axis is None and mask.size == x.size:
+        return x.ravel()[gt.asarray(mask, bool)]  # A mask may select more than a list of places could name.
+    return gt.take(x, flatnonzero(mask), axis)
 
 
 def extract(condition: Any, arr: Any) -> Array:
