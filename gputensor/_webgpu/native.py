@@ -21,12 +21,19 @@ lib: Any = _ffi.lib
 checked: Any = _api.libf
 NULL: Any = ffi.NULL
 GPUError: type[Exception] = wgpu.GPUError
+#: By their names in wgpu-py's own environment variable.
+_BACKENDS = {"Vulkan": "Vulkan", "Metal": "Metal", "D3D12": "DX12", "OpenGL": "GL"}
 
 
 def enumerate_adapters() -> list[Any]:
     # OpenGL lists the same cards again with fewer features. Other wgpu code may have chosen first.
     if _helpers._the_instance is None:
-        extras.set_instance_extras(backends=["Primary"])
+        wanted = os.environ.get("WGPU_BACKEND_TYPE")
+        if wanted and wanted not in _BACKENDS:
+            raise ValueError(
+                f"WGPU_BACKEND_TYPE must be unset or one of {', '.join(_BACKENDS)}, got {wanted!r}"
+            )
+        extras.set_instance_extras(backends=[_BACKENDS[wanted] if wanted else "Primary"])
     return list(wgpu.gpu.enumerate_adapters_sync())
 
 
