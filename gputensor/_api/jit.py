@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable
-from functools import wraps
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial, wraps
+from operator import is_
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -67,13 +68,10 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
         signature = _Signature(arguments, options)
         if not signature.host_arrays:
             return call(arguments, options, signature)
-        uploads = {key: asarray(x, device=signature.device) for key, x in signature.host_arrays.items()}
-        nodes = [x._cell.node for x in uploads.values()]
-        arguments, options = _mapped(lambda x: uploads.get(id(x), x), (arguments, options))
+        uploads = _Uploads(signature.host_arrays.values(), signature.device)
+        arguments, options = uploads.put_into((arguments, options))
         result = call(arguments, options, _Signature(arguments, options))
-        for host, x, node in zip(signature.host_arrays.values(), uploads.values(), nodes):
-            if x._cell.node is not node:
-                host[...] = x.numpy()
+        uploads.write_back()
         return result
 
     return jitted
@@ -110,15 +108,55 @@ class _Signature:
                 items += (kind, repr(x))
             elif _is_container(x):
                 items += (kind, len(x))
-                self._add((*x, *x.values()) if kind is dict else x)
+                self._add(_items(x))
             elif kind is slice:
                 items.append(kind)
                 self._add((x.start, x.stop, x.step))
-            elif kind is np.ndarray:
+            elif kind is np.ndarray and x.dtype.kind in "biufc":
                 self.host_arrays[id(x)] = x
             else:
                 items += (kind, id(x))
                 self.objects.append(x)
+
+
+class _Uploads:
+    """Stand-ins for NumPy arguments, and for the containers that they came in."""
+
+    def __init__(self, host_arrays: Iterable[Any], device: Device | None) -> None:
+        self._arrays = {id(host): (host, asarray(host, device=device)) for host in host_arrays}
+        self._nodes = [x._cell.node for _, x in self._arrays.values()]
+        #: By the identity of the original: that, its copy, and what the copy held at first.
+        self._containers: dict[int, tuple[Any, Any, list[Any]]] = {}
+
+    def put_into(self, value: Any) -> Any:
+        if not _is_container(value):
+            return self._arrays[id(value)][1] if id(value) in self._arrays else value
+        if id(value) not in self._containers:
+            copy = _rebuilt(self.put_into, value)
+            if all(map(is_, _items(copy), _items(value))):
+                return value
+            self._containers[id(value)] = (value, copy, _items(copy))
+        return self._containers[id(value)][1]
+
+    def write_back(self) -> None:
+        """Do to the originals what the function did to the stand-ins."""
+        pairs = list(self._arrays.values())
+        written = [(host, x) for (host, x), node in zip(pairs, self._nodes) if x._cell.node is not node]
+        if any(
+            host is not other and np.shares_memory(host, other) for host, _ in written for other, _ in pairs
+        ):
+            raise ValueError(
+                "jit: the function writes to a NumPy argument that overlaps another, and each is uploaded on "
+                "its own. Pass views of one gputensor array"
+            )
+        for host, x in written:
+            host[...] = x.numpy()
+        originals = {id(copy): original for original, copy, *_ in (*pairs, *self._containers.values())}
+        for original, copy, before in self._containers.values():
+            if list(map(id, _items(copy))) != list(map(id, before)):
+                restored = _rebuilt(lambda item: originals.get(id(item), item), copy)
+                original.clear()
+                (original.update if type(original) is dict else original.extend)(restored)
 
 
 class _Recording(NamedTuple):
@@ -153,7 +191,8 @@ def _record(
         after = _Signature(arguments, options)
         watch.excuse_logging()
         is_repeatable = (
-            watch.is_unchanged()
+            watch.is_complete
+            and watch.is_unchanged()
             and (after.items, after.cells) == (signature.items, signature.cells)
             and all(x._device is device if type(x) is Array else isinstance(x, PLAIN) for x in leaves)
         )
@@ -174,10 +213,16 @@ def _is_container(value: object) -> bool:
     return type(value) in (tuple, list, dict) or (isinstance(value, tuple) and hasattr(value, "_make"))
 
 
+def _items(container: Any) -> list[Any]:
+    return [*container, *container.values()] if type(container) is dict else list(container)
+
+
+def _rebuilt(function: Callable[[Any], Any], container: Any) -> Any:
+    if type(container) is dict:
+        return {key: function(item) for key, item in container.items()}
+    return getattr(container, "_make", type(container))([function(item) for item in container])
+
+
 def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
     """A copy of nested tuples, lists and dicts, with `function` applied to all else."""
-    if not _is_container(value):
-        return function(value)
-    if type(value) is dict:
-        return {key: _mapped(function, item) for key, item in value.items()}
-    return getattr(value, "_make", type(value))([_mapped(function, item) for item in value])
+    return _rebuilt(partial(_mapped, function), value) if _is_container(value) else function(value)
