@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 # Its modules import the array, so they are looked up only when an operator runs.
 from . import _api
 from ._api import foreign
+from ._core.dtypes import bool_
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -16,7 +17,7 @@ _Binary: TypeAlias = "Callable[[Any, Any], Array]"
 
 
 def _is_operand(other: object) -> bool:
-    """Anything else is left to its own reflected method, so `x == None` is False."""
+    """Anything else is left to its own reflected method."""
     return isinstance(other, _OPERAND_TYPES) or hasattr(other, "__array__")
 
 
@@ -57,6 +58,18 @@ def _in_place(lookup: Callable[[], _Binary]) -> _Binary:
     return method
 
 
+def _equality(lookup: Callable[[], _Binary], if_unlike: bool) -> _Binary:
+    def method(self: Array, other: Any) -> Any:
+        if _is_ours_to_answer(other):
+            return lookup()(self, other)
+        if other is None or isinstance(other, str | bytes):
+            # Python's answer would be one bool, and `x[x != None]` would then add an axis.
+            return _api.recording.filled(self.device, self.shape, if_unlike, bool_)
+        return NotImplemented
+
+    return method
+
+
 def _all_forms(lookup: Callable[[], _Binary]) -> tuple[_Binary, _Binary, _Binary]:
     return _forward(lookup), _reflected(lookup), _in_place(lookup)
 
@@ -80,8 +93,8 @@ class Operators:
     __rshift__, __rrshift__, __irshift__ = _all_forms(lambda: _api.logic.bitwise_right_shift)
     __matmul__, __rmatmul__, __imatmul__ = _all_forms(lambda: _api.linear_algebra.matmul)
 
-    __eq__ = _forward(lambda: _api.logic.equal)  # type: ignore[assignment]
-    __ne__ = _forward(lambda: _api.logic.not_equal)  # type: ignore[assignment]
+    __eq__ = _equality(lambda: _api.logic.equal, False)  # type: ignore[assignment]
+    __ne__ = _equality(lambda: _api.logic.not_equal, True)  # type: ignore[assignment]
     __lt__ = _forward(lambda: _api.logic.less)
     __le__ = _forward(lambda: _api.logic.less_equal)
     __gt__ = _forward(lambda: _api.logic.greater)

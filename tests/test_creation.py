@@ -214,3 +214,16 @@ def test_inspection_tells_the_truth_about_the_device(device):
     assert list(info.dtypes(device="cpu", kind="real floating")) == ["float32", "float64"]
     assert list(info.default_dtypes().values())[:3] == [gt.asarray(value).dtype for value in (0.0, 0j, 0)]
     assert gt.zeros((1,) * info.capabilities()["max dimensions"]).size == 1
+
+
+def test_python_numbers_in_a_list_are_not_narrowed_by_arrays_beside_them():
+    assert_equal(gt.asarray([gt.ones((), "uint8"), 300, -1]), np.int64([1, 300, -1]))
+    assert_equal(gt.asarray([gt.ones((), "float16"), 0.1, 70_000]), np.float32([1, 0.1, 70_000]))
+
+
+def test_linspace_between_computed_bounds_keeps_their_precision_and_does_not_wait():
+    x = gt.asarray([3, 1, 2], device_dtypes("f")[-1])
+    with counting() as added:
+        line = gt.linspace(x.min(), x.max(), 5)
+    assert added.readbacks == 0
+    assert_equal(line, np.linspace(1, 3, 5, dtype=x.dtype))

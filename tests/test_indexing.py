@@ -506,3 +506,13 @@ def test_no_view_of_a_broadcast_can_be_written(view):
             target[key] = 9
     target.copy()[0] = 9
     assert x.tolist() == [1, 2]
+
+
+def test_a_list_of_positions_that_are_on_the_device_is_not_read_back():
+    x = gt.asarray([5, 9, 2, 7])
+    ends = [x.argmin(), x.argmax(), 0]
+    with counting() as added:
+        results = [x[ends], gt.take(x, ends), gt.take(x, ends, mode="wrap")]
+        x[ends] = 0
+    assert added.readbacks == 0
+    assert [y.tolist() for y in (*results, x)] == [[2, 9, 5]] * 3 + [[0, 0, 0, 7]]

@@ -59,7 +59,7 @@ def test_an_operand_that_is_no_number_gets_its_own_turn():
 
     x = gt.asarray(A)
     assert x * Unit() == "metres"
-    assert operator.eq(x, None) is False
+    assert operator.eq(x, Unit()) is False
     with pytest.raises(TypeError, match="unsupported operand"):
         x + None
 
@@ -77,3 +77,9 @@ def test_squaring_promotes_as_any_other_power_does(dtype, exponent, want):
 def test_narrow_integers_of_mixed_signs_give_float32(function):
     assert function(gt.ones(1, "int8"), gt.ones(1, "uint16")).dtype == gt.float32
     assert function(gt.ones(1, "int8"), gt.ones(1, "float16")).dtype == gt.float16
+
+
+@pytest.mark.parametrize("other", [None, "", b"1"])
+def test_no_element_equals_none_or_text(other):
+    x = gt.asarray([[1, 0]])
+    assert ((x == other).tolist(), x[x != other].tolist()) == ([[False, False]], [1, 0])

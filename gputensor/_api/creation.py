@@ -81,16 +81,21 @@ def as_array(obj: Any, device: Device | None, op: str, dtype: Any = None) -> Arr
 
 
 def _from_nested_arrays(obj: Any, device: Device | None, op: str, dtype: Any) -> Array:
-    """Lists that hold arrays of ours are joined on the device. Python numbers among them are weak."""
+    """Lists that hold arrays of ours are joined on the device."""
     from . import data_types, joining, mapping  # Which are built on this module.
 
     leaves = list(_leaves(obj))
     target = resolve_device(device or device_of(op, *leaves))
     if dtype is None:
-        typed = (
+        typed = [
             x if isinstance(x, Array | int | float | complex) else _host_values(x, None, op) for x in leaves
-        )
+        ]
         common = data_types.result_type(*typed)
+        # Python numbers are elements here, not operands, so a narrow neighbour must not narrow them.
+        if common.kind in "iu" and common != dtypes.uint64 and int in map(type, leaves):
+            common = dtypes.int64
+        elif common == dtypes.float16 and {int, float} & set(map(type, leaves)):
+            common = dtypes.float32
     else:
         common = dtype
     wanted = as_device_dtype(common, target, op)
@@ -164,8 +169,13 @@ def _mixed_integers(obj: Any, op: str) -> HostArray:
     return np.array(exact, dtypes.int64 if highest < 2**63 else dtypes.uint64)
 
 
-def host_indices(obj: Any, op: str) -> HostArray:
-    """Indices or a mask as NumPy reads them: an empty list is of integers. The caller checks the dtype."""
+def indices_from(obj: Any, op: str) -> Array | HostArray:
+    """Indices or a mask as NumPy reads them: an empty list is of integers. The caller checks the dtype.
+
+    Arrays of ours stay on the device, in a list too.
+    """
+    if isinstance(obj, Array) or (isinstance(obj, list | tuple) and Array in _leaf_types(obj)):
+        return as_array(obj, None, op)
     if isinstance(obj, np.ma.MaskedArray):
         return _host_values(obj, None, op)
     values = np.asarray(foreign.on_host(obj))

@@ -35,7 +35,7 @@ def on_host(value: Any) -> Any:
 def as_parameter(value: Any, name: str, op: str) -> Parameter:
     if type(value) in (int, float):
         return value
-    array = value if isinstance(value, Array) else creation.host_indices(value, op)
+    array = creation.indices_from(value, op)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{op}: {name} takes real numbers, got {value!r}")
     if isinstance(array, Array):

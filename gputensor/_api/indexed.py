@@ -46,13 +46,12 @@ class Selection(NamedTuple):
 
 def as_index(value: Any, x: Array, axis: int, size: int, op: str) -> Index:
     """Indices that are on the host are checked here. Those on the device are checked when they are used."""
-    is_on_device = isinstance(value, Array)
-    values = value if is_on_device else creation.host_indices(value, op)
+    values = value if isinstance(value, Array) else creation.indices_from(value, op)
     if values.dtype.kind not in "iu":
         raise IndexError(f"{op}: an array of indices must have an integer dtype, got {values.dtype}")
-    if is_on_device:
-        device_of(op, x, value)
-        return Index(value, axis, size, is_trusted=False)
+    if isinstance(values, Array):
+        device_of(op, x, values)
+        return Index(values, axis, size, is_trusted=False)
     lowest, highest = (int(values.min()), int(values.max())) if values.size else (size, -1)
     if highest >= size or lowest < -size:
         raise Bounds(op, ((axis, size),)).error(0, highest if highest >= size else lowest)

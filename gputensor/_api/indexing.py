@@ -159,15 +159,10 @@ def _normalised(item: Any, x: Array, op: str) -> Any:
     """A basic index, or an array of integers or booleans."""
     if type(item) in _BASIC:
         return item
-    if isinstance(item, Array):
-        device_of(op, x, item)
-        values: Array | HostArray = item
-    elif (
-        hasattr(item, "__index__") and not hasattr(item, "__len__") and not isinstance(item, bool | np.bool_)
-    ):
+    if hasattr(item, "__index__") and not hasattr(item, "__len__") and not isinstance(item, bool | np.bool_):
         return int(item.__index__())
-    else:
-        values = creation.host_indices(item, op)
+    values = creation.indices_from(item, op)
+    device_of(op, x, values)
     if values.dtype.kind not in "biu":
         got = f"an array of {values.dtype}" if values.ndim else repr(item)
         raise IndexError(

@@ -252,7 +252,7 @@ def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
     x, axis = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, "repeat"))
     if type(repeats) is int and 0 <= repeats <= MAX_ELEMENTS:
         return _unrolled(x, _repeating(x._view, axis, repeats, True))
-    counts: Any = repeats if isinstance(repeats, Array) else creation.host_indices(repeats, "repeat")
+    counts: Any = creation.indices_from(repeats, "repeat")
     if counts.dtype.kind not in "biu":
         raise TypeError(f"repeat: repeats takes integers, got {counts.dtype}")
     if counts.shape not in ((), (1,), (x.shape[axis],)):

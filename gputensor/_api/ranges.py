@@ -100,7 +100,8 @@ def linspace(
     target, num = resolve_device(device or device_of(op, start, stop)), as_int(num, "num", op)
     if num < 0:
         raise ValueError(f"linspace: num cannot be negative, got {num}")
-    if np.ndim(start) or np.ndim(stop):
+    is_on_device = dtype is None and any(isinstance(x, Array) and x.dtype.kind in "fc" for x in (start, stop))
+    if is_on_device or np.ndim(start) or np.ndim(stop):
         lines, step = _lines_between(start, stop, num, bool(endpoint), target)
         lines = lines if dtype is None else _as_spaced(lines, as_device_dtype(dtype, target, op))
         return (lines, step) if retstep else lines

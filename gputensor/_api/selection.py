@@ -20,7 +20,7 @@ def _operands(
     x, number = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
     size = x.shape[number]
     if mode != "raise" and size:
-        given = indices if isinstance(indices, Array) else creation.host_indices(indices, op)
+        given = creation.indices_from(indices, op)
         if given.dtype.kind in "iu":
             wide = given.astype(dtypes.uint64 if given.dtype.kind == "u" else dtypes.int64)
             indices = (wide % size if mode == "wrap" else wide.clip(0, size - 1)).astype(dtypes.uint32)

@@ -23,7 +23,9 @@ from .._array import Array
 #: Values that cannot change, and are the same if their type and `repr` are. That tells 0.0 from -0.0.
 PLAIN = (bool, int, float, complex, str, bytes, type(None), type(...), range, np.generic, np.dtype)
 #: Any other special method may run without being named. A comparison names `__eq__`.
-_EXPLICIT = frozenset(["__init__", "__post_init__", "__new__", "__del__", "__repr__", "__eq__"])
+_EXPLICIT = frozenset(
+    ["__init__", "__post_init__", "__new__", "__getnewargs__", "__del__", "__repr__", "__eq__"]
+)
 #: Names by which code reads attributes that it does not spell out.
 _REFLECTIVE = frozenset(
     ["getattr", "hasattr", "attrgetter", "vars", "__dict__", "asdict", "astuple", "__match_args__"]
