@@ -4,7 +4,9 @@ wgpu-py's own classes cost ten times as much for each call. `lib` calls never ra
 calls turn a validation error into an exception, for a microsecond more.
 """
 
+import ctypes
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -54,6 +56,10 @@ def noticing_loss() -> Iterator[None]:
 def _disarm() -> None:
     """Releasing the parent's objects would hang a forked child at its exit."""
     _api.libf = None
+    if sys.platform == "linux":
+        # So would a driver's exit handlers, which expect its threads. This one runs first, and is the last.
+        libc = ctypes.CDLL(None)
+        libc.on_exit(libc._exit, None)
 
 
 if hasattr(os, "register_at_fork"):
