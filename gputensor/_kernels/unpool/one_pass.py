@@ -10,7 +10,7 @@ from ..kernel import MAX_TRIPS, Kernel
 from .reach import WINNERS, input_count, join_election, judges, launch, reaches
 
 #: Workgroups of the second pass, if its loops allow so few. A full grid costs five times as much to skip.
-_SECOND_GROUPS = 512
+_SECOND_GROUPS = 128
 
 
 def applies(op: MaxUnpool, caps: Capabilities) -> bool:

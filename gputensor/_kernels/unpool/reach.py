@@ -61,7 +61,7 @@ def start_kernel(job: Job[MaxUnpool], template: str, index_run: int = 1) -> Kern
 def judges(op: MaxUnpool) -> int:
     """The workgroups of the second pass that give the verdict. They all poll one word, so they are few."""
     return max(
-        min(64, ceil_div(input_count(op), THREADS)), ceil_div(4 * input_count(op), THREADS * MAX_TRIPS)
+        min(64, ceil_div(input_count(op), THREADS)), ceil_div(8 * input_count(op), THREADS * MAX_TRIPS)
     )
 
 

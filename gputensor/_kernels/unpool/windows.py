@@ -12,8 +12,9 @@ from ..kernel import THREADS, Kernel
 from . import one_pass
 from .reach import Reach, reaches, start_kernel
 
-#: Outputs of a thread. With fewer, finding its place costs more than moving its bytes.
-_OUTPUTS = 16
+#: A thread's block doubles until it has this many outputs. Where windows overlap, they share its loads.
+_OUTPUTS = 4
+_OUTPUTS_WITH_OVERLAP = 9
 _MAX_STRIDE = 4
 #: Comparisons in a thread, past which the unrolled kernel is too long, and for each output, past
 #: which an election is cheaper.
@@ -55,8 +56,9 @@ def _spans(op: MaxUnpool) -> tuple[Span, ...]:
     *outer, last = reaches(op)
     width = gcd(last.positions, op.storage.per_vector)
     sizes = [axis.stride if axis.stride <= _MAX_STRIDE else 1 for axis in outer]
+    enough = _OUTPUTS_WITH_OVERLAP if any(axis.extent > axis.stride for axis in reaches(op)) else _OUTPUTS
     for number in reversed(range(len(outer))):
-        while 2 * prod(sizes) * width <= _OUTPUTS and 2 * sizes[number] <= outer[number].positions:
+        while prod(sizes) * width < enough and 2 * sizes[number] <= outer[number].positions:
             sizes[number] *= 2
     return tuple(map(_span, (*outer, last), (*sizes, width)))
 
