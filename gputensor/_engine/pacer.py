@@ -2,6 +2,7 @@
 
 A submit costs several times as much as a dispatch. So the first `evaluate` after a pause submits at
 once, and those in a burst share ever larger submits while the device is busy with the earlier ones.
+They grow by one: if they doubled, a device barely slower than the host would run dry at each step.
 A timer submits what the burst left over.
 """
 
@@ -39,7 +40,7 @@ class Pacer:
         if self._waiting >= self._batch:
             batch = self._batch
             self.submit()
-            self._batch = min(2 * batch, _MOST_IN_A_SUBMIT)
+            self._batch = min(batch + 1, _MOST_IN_A_SUBMIT)
         elif not self._has_work.is_set():
             self._has_work.set()
             if self._timer is None:

@@ -40,10 +40,15 @@ def split_image_shape(shape: Shape, channels_last: bool) -> tuple[int, int, Shap
     return (shape[0], shape[-1], shape[1:-1]) if channels_last else (shape[0], shape[1], shape[2:])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Windowed(Primitive):
+    """Only memoised functions make these, so they compare by identity, which saves hashing the axes."""
+
     axes: tuple[Axis, ...]
     channels_last: bool
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     @property
     def batch(self) -> int:
@@ -66,7 +71,7 @@ class Windowed(Primitive):
         return tuple(axis.kernel for axis in self.axes)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MaxPool(Windowed):
     """`(x,)`, dense. With an `index_scope`, the indices of the maxima are its sibling."""
 
@@ -82,7 +87,7 @@ class MaxPool(Windowed):
         return ((self.shape, storage_for_range(int64, 0, highest)),)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MaxUnpool(Windowed):
     """`(x, indices)`, both dense. `axes` say where indices are expected; any others work too."""
 
@@ -138,7 +143,7 @@ class Packing(NamedTuple):
     mixtures: tuple[tuple[float, ...], ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Convolve(Windowed):
     """`operands` names its operands: "x", then some of "packed", "bias", "is_finite" and "filter".
 
