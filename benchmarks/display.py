@@ -6,7 +6,7 @@ python benchmarks/display.py [--mebibytes 1024]
 import argparse
 import statistics
 import time
-from math import isqrt
+from math import isqrt, prod
 
 import gputensor as gt
 
@@ -32,7 +32,7 @@ def main():
     print(f"{gt.zeros(1).device!r}; ms, where the first call also compiles")
     print(f"{'':22}{'shape':22}{'dtype':9}{'first':>8}{'html':>8}{'repr':>8}")
     for name, shape, dtype in cases(parser.parse_args().mebibytes * 2**20):
-        x = gt.astype(rng.random(shape, dtype="float32") * 255, dtype)
+        x = gt.astype(rng.random(prod(shape), dtype="float32") * 255, dtype).reshape(shape)
         gt.evaluate(x)
         gt.synchronize()
         first, *later = (milliseconds(gt.Array._repr_html_, x) for _ in range(8))
