@@ -60,6 +60,19 @@ def test_a_wild_value_leaves_the_outputs_that_it_does_not_touch_as_accurate(valu
     np.testing.assert_allclose(got[is_touched], want[is_touched], rtol=1e-4)
 
 
+def test_a_channel_in_larger_units_does_not_hide_a_wild_value_in_another():
+    op, x_shape, w_shape, attributes = LAYERS["conv"]
+    rng = rng_for()
+    x, w = rng.standard_normal(x_shape, "float32"), rng.standard_normal(w_shape, "float32")
+    x[:, 0], w[:, 0] = 3e6, w[:, 0] / 3e6
+    want = onnx_convolution(op, x, w, **attributes)
+    x[:, 1, 5, 6] = -1e7
+    is_untouched = abs(onnx_convolution(op, x, w, **attributes) - want) < 1e-4
+    with forced("winograd"):
+        got = convolved(op, False, x, w, np.zeros(9, "float32"), **attributes)
+    assert relative_error(got[is_untouched], want[is_untouched]) < 2e-6
+
+
 @pytest.mark.parametrize(
     "op, kernel, attributes",
     [(gt.conv_transpose, 4, {"strides": [2], "output_padding": [1]}), (gt.conv, 3, {"pads": [4, 4]})],

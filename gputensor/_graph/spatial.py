@@ -139,7 +139,7 @@ class Packing(NamedTuple):
     row: int
     padded_row: int
     #: If given, each group's rows form a slab for each column of this matrix, and its product with those
-    #: slabs goes before them.
+    #: slabs goes before them. After the last group comes the greatest magnitude in each channel.
     mixtures: tuple[tuple[float, ...], ...] = ()
 
 

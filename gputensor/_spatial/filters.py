@@ -100,7 +100,8 @@ def _pack(weights: Array, packing: Packing, dtype: DType) -> Cell:
     if packing.mixtures:
         slabs = packed.reshape(weights.shape[0], len(packing.mixtures[0]), -1)
         mixtures = as_array(packing.mixtures, weights._device, "pack_filter", dtype)
-        packed = joining.concat([mixtures @ slabs, slabs], axis=1)
+        peaks = reductions.max(abs(padded), axis=tuple(range(2, padded.ndim)))
+        packed = joining.concat([joining.concat([mixtures @ slabs, slabs], axis=1), peaks], axis=None)
     return packed._cell
 
 

@@ -214,9 +214,11 @@ def _start_kernel(job: Job[Convolve], template: str, tiles: Tiles) -> Kernel:
     return kernel
 
 
-def _transform_inputs(job: Job[Convolve], tiles: Tiles, points: Operand) -> Launch:
+def _transform_inputs(job: Job[Convolve], tiles: Tiles, packed: Operand, points: Operand) -> Launch:
     op = job.op
     kernel = _start_kernel(job, "conv/winograd_inputs", tiles)
+    kernel.read("packed", packed)
+    kernel.set(weight_peaks=prod(packed.view.shape) - op.groups * op.channels)
     kernel.write("points", points)
     # A workgroup has all the channels of its tiles, so narrow ones are needed to fill the device.
     is_wide = not op.channels_last and tiles.columns * op.groups >= 16 * 4 * CORES
@@ -282,7 +284,7 @@ def build(job: Job[Convolve]) -> list[Launch]:
     products = job.scratch(_FLOATS, *left.view.shape[:-1], right.view.shape[-1])
     multiply = job.part(MatMul(products.view.shape, _FLOATS), (left, right), products)
     return [
-        _transform_inputs(job, tiles, points),
+        _transform_inputs(job, tiles, packed, points),
         *matmul.tiled(multiply),
         _transform_products(job, tiles, packed, products),
     ]
