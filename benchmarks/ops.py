@@ -25,12 +25,17 @@ SUITES = ("standard", "fresh", "mirrored", "channels_last", "activated", "produc
 TOLERANCE = {"float32": 1e-5, "float16": 4e-4}
 
 
+def onnx_indices(indices, plane):
+    """PyTorch counts within a plane of this size, and ONNX over the whole tensor."""
+    planes = torch.arange(prod(indices.shape[:2]), device=indices.device)
+    return indices + plane * planes.view(*indices.shape[:2], *[1] * (indices.ndim - 2))
+
+
 def upload(one, tensors):
     """The operands as a user of ONNX would bring them."""
     if one.op == "max_unpool":
         x, indices = tensors
-        planes = torch.arange(prod(one.x[:2]), device=x.device).view(*one.x[:2], *[1] * one.rank)
-        tensors = [x, indices + planes * prod(one.enlarged_size)]
+        tensors = [x, onnx_indices(indices, prod(one.enlarged_size))]
     if one.channels_last:
         x, w, *bias = tensors
         tensors = [x.movedim(1, -1), w.permute(*range(2, w.ndim), 1, 0), *bias]
@@ -53,16 +58,20 @@ def our_runner(one, arrays):
         result = function(*arrays, **options)
         results = result if isinstance(result, tuple) else (result,)
         gt.evaluate(*results)
-        return results[0]
+        return results
 
     return Runner(call, gt.synchronize)
 
 
-def check(one, tensors, result):
-    """Raise unless the result is right. Returns its relative error."""
-    got = torch.from_numpy(np.asarray(result)).to(tensors[0].device)
+def check(one, tensors, results):
+    """Raise unless the results are right. Returns the relative error."""
+    got, *others = (torch.from_numpy(np.asarray(result)).to(tensors[0].device) for result in results)
     got = got.movedim(-1, 1) if one.channels_last else got
-    if one.w is None:
+    if one.op == "max_pool":
+        want, indices = peers.torch_function(one)(*tensors)
+        is_right = torch.equal(got, want) and torch.equal(*others, onnx_indices(indices, prod(one.x[2:])))
+        error, allowed = float(not is_right), 0
+    elif one.w is None:
         error, allowed = float(not torch.equal(got, peers.torch_function(one)(*tensors))), 0
     else:
         want = peers.torch_function(one)(*(x.double() for x in tensors))
@@ -96,12 +105,12 @@ def measure(one, device, ceilings, options):
     tensors = peers.make_inputs(one, device)
     ours = our_runner(one, upload(one, tensors))
     row = {"op": one.op, "name": one.name, "dtype": one.dtype, "ours": milliseconds(ours, options.warm)}
-    result = ours.call()
-    row["error"] = check(one, tensors, result)
+    results = ours.call()
+    row["error"] = check(one, tensors, results)
     # CUDA keeps the clocks up, so PyTorch needs only a short warm-up.
     row["torch"] = milliseconds(peers.torch_runner(one, tensors, allow_tf32=False), options.warm / 7)
     if ceilings:
-        row["floor"] = floor_milliseconds(one, result, ceilings)
+        row["floor"] = floor_milliseconds(one, results[0], ceilings)
         if one.w and one.dtype == "float32":
             row["tf32"] = milliseconds(peers.torch_runner(one, tensors, allow_tf32=True), options.warm / 7)
     if options.onnxruntime and one.op == "conv_transpose" and one in workloads.standard():

@@ -61,7 +61,7 @@ def torch_function(one):
         unpool, window = getattr(functional, f"max_unpool{one.rank}d"), _window(one)
         return lambda x, indices: unpool(x, indices, one.attrs["kernel_shape"], **window)
     if one.op == "max_pool":
-        return lambda x: _max_pool(one, x)[0]
+        return lambda x: _max_pool(one, x)
     return torch.matmul if one.op == "matmul" else lambda x: _shuffle(one, x)
 
 
