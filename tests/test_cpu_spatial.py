@@ -1,10 +1,10 @@
-"""What only the `cpu` device does: convolving in bands, with bounded scratch memory."""
+"""What only the `cpu` device does: convolving in bands with bounded scratch, and comparing halves as bits."""
 
 import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import assert_equal, whole_numbers
+from helpers import assert_equal, assert_same_bits, whole_numbers
 from spatial_reference import (
     both_layouts,
     filter_in,
@@ -76,3 +76,11 @@ def test_scratch_stays_below_four_times_the_input_and_output(op, x_shape, w_shap
     finally:
         tracemalloc.stop()
     assert peak // 4 - y.size < 4 * (x.size + y.size)
+
+
+def test_max_pool_orders_float16_as_argmax_does():
+    sizes = [0, 1, 0x3C00, 0x7BFF, 0x7C00, 0x7C01, 0x7FFF]  # From zero to infinity, then two NaNs.
+    values = np.array([sign | size for sign in (0, 0x8000) for size in sizes], "uint16").view("float16")
+    pairs = np.stack(np.meshgrid(values, values), -1).reshape(1, -1, 2)
+    got = gt.max_pool(gt.asarray(pairs, device="cpu"), 2, strides=2)
+    assert_same_bits(got, np.take_along_axis(pairs, pairs.argmax(-1, keepdims=True), -1))

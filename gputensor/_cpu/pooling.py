@@ -47,13 +47,30 @@ def _replace(target: HostArray, values: HostArray, where: HostArray) -> None:
     bits ^= change
 
 
+def _half_ranks(halves: HostArray) -> HostArray:
+    """Integers in the order of the values, with both zeros equal and every NaN equal and last."""
+    bits = halves.view(np.int16)
+    sizes = bits & 0x7FFF
+    ranks = sizes * (bits >> 15 | 1)
+    ranks[sizes > 0x7C00] = 0x7FFF
+    return ranks
+
+
+def _beats(challengers: HostArray, best: HostArray) -> HostArray:
+    """A NaN beats any number, and nothing beats a NaN."""
+    if best.dtype == np.float16:  # NumPy compares these in software, one at a time.
+        return _half_ranks(challengers) > _half_ranks(best)
+    wins: HostArray = ~(challengers <= best) & (best == best)
+    return wins
+
+
 def _pool_by_taps(axis: Axis, along: int, arrays: Sequence[HostArray]) -> list[HostArray]:
     first, last = _real_taps(axis)
     best = [array.take(first, along) for array in arrays]
     for offset in range(axis.dilation, int((last - first).max()) + 1, axis.dilation):
         at = np.minimum(first + offset, last)  # Repeating a tap cannot change the winner.
         taps = [array.take(at, along) for array in arrays]
-        wins = ~(taps[0] <= best[0]) & (best[0] == best[0])
+        wins = _beats(taps[0], best[0])
         for kept, tap in zip(best, taps):
             _replace(kept, tap, wins)
     return best
