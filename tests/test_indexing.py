@@ -15,6 +15,7 @@ from helpers import (
 )
 
 import gputensor as gt
+from gputensor._engine import ledger
 
 #: One dtype for each size of element.
 WIDTHS = [
@@ -516,3 +517,25 @@ def test_a_list_of_positions_that_are_on_the_device_is_not_read_back():
         x[ends] = 0
     assert added.readbacks == 0
     assert [y.tolist() for y in (*results, x)] == [[2, 9, 5]] * 3 + [[0, 0, 0, 7]]
+
+
+def test_a_masked_fill_does_not_wait_for_the_checks_of_its_own_target(webgpu):
+    table, index = gt.asarray([-1, 2]), gt.asarray([1, 0])
+    with counting() as added:
+        x = sum(table[index] for _ in range(8))
+        x[x < 0] = 0
+    assert (added.submits, x.tolist()) == (0, [16, 0])
+
+
+@pytest.mark.parametrize("spare_slots", range(4))
+def test_faults_are_kept_when_the_ledger_fills_up(webgpu, spare_slots):
+    table, good, bad = gt.asarray([1, 2]), gt.asarray([1, 0]), gt.asarray([0, 9])
+    gt.synchronize()
+    total = sum(table[good] for _ in range(ledger._SLOTS - ledger._FIRST_OPEN - spare_slots))
+    gt.evaluate(total)
+    x = gt.asarray([5, 6])
+    x[good] = table[bad][good] + table[good]
+    with pytest.raises(IndexError, match="index 9 is out"):
+        x.numpy()
+    assert x.tolist() == [5, 6]
+    assert total[0] == 2 * total[1] > 0

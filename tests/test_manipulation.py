@@ -190,3 +190,10 @@ def test_broadcast_shapes_matches_numpy():
 def test_bad_arguments_say_what_is_wrong(call, error, message):
     with pytest.raises(error, match=message):
         call(gt.zeros((2, 3)))
+
+
+@pytest.mark.parametrize("join", [gt.concat, gt.stack])
+def test_joining_does_not_cut_floats_to_an_integer_dtype(join):
+    with pytest.raises(TypeError, match="cannot cast float32 to int32"):
+        join([gt.ones(1, "int8"), gt.full(1, 1.5)], dtype="int32")
+    assert join([gt.ones(1, "int64"), [2]], dtype="int8").ravel().tolist() == [1, 2]

@@ -8,6 +8,8 @@ from itertools import accumulate
 from math import prod
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
@@ -75,7 +77,11 @@ def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
         raise ValueError(f"{op}: takes at least one array")
     device = resolve_device(device_of(op, *given))
     if wanted is not None:
-        return [creation.asarray(part, as_device_dtype(wanted, device, op), device=device) for part in given]
+        dtype = as_device_dtype(wanted, device, op)
+        for part in given:
+            if isinstance(part, Array | np.ndarray) and not np.can_cast(part.dtype, dtype, "same_kind"):
+                raise TypeError(f"{op}: cannot cast {part.dtype} to {dtype}; convert with astype")
+        return [creation.asarray(part, dtype, device=device) for part in given]
     parts = [creation.as_array(part, device, op) for part in given]
     dtype = dtypes.promote(*{part.dtype for part in parts}, has_float64=device.has_float64)
     return [

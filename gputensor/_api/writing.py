@@ -89,9 +89,11 @@ def guards_of(target: Array, *sources: Array) -> tuple[Check, ...]:
     checks = [check for source in sources for check in source._cell.node.checks]
     if not checks:
         return ()
+    own = set(target._cell.node.checks)
+    checks = [check for check in checks if check not in own]
     if len(open_checks(checks)) > _MAX_GUARDS and not current_recorder():
         target._device.synchronize()
-    return tuple(check for check in open_checks(checks) if check not in target._cell.node.checks)
+    return open_checks(checks)
 
 
 def all_passed(like: Array, checks: tuple[Check, ...]) -> Array:
@@ -107,7 +109,8 @@ def all_passed(like: Array, checks: tuple[Check, ...]) -> Array:
 def skip_on_fault(target: Array, checks: tuple[Check, ...]) -> None:
     """Note that `checks` only decided whether a write happened, and do not void the target."""
     node = target._cell.node
-    node.checks = tuple(check for check in node.checks if check not in checks)
+    deciding = set(checks)
+    node.checks = tuple(check for check in node.checks if check not in deciding)
     node.skipped_writes = open_checks(node.skipped_writes + checks)
 
 

@@ -13,8 +13,9 @@ from .._webgpu.pool import ARRAY_USAGE, Buffer, Lease
 from .._webgpu.stream import Stream
 from .._webgpu.transfer import Transfers
 
-#: With this many checks open, the host waits for their verdicts before it goes on.
-_SLOTS = 4096
+#: With this many checks open, the host waits for their verdicts before it goes on. Every op merges the
+#: open checks of its operands, so in a loop of lookups more slots would cost more than the waits they save.
+_SLOTS = 256
 #: Settled checks point at these two slots, so that kernels can still ask about them.
 _PASSED, _FAILED = 0, 1
 _FIRST_OPEN = 2
