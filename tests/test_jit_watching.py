@@ -99,6 +99,7 @@ CASES = [
     ("table.get", "o('rate')", "table['rate'] = 3"),
     ("weakref.ref(held := Derived())", "o().rate", "held.rate = 3"),
     ("contextvars.ContextVar('rate', default=1)", "o.get()", "o.set(3)"),
+    ("np.ma.array([1]), np.ma.masked", "3 if o[0][0] is o[1] else 1", "o[0][0] = o[1]"),
     ("np.array([Derived()])", "o[0].rate", "o[0].rate = 3"),
     ("np.ones(1, [('rate', 'int8')])[0]", "int(o['rate'])", "o['rate'] = 3"),
     ("itertools.chain([1, 1], itertools.repeat(3))", "next(o)", "pass"),

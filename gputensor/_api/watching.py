@@ -116,8 +116,10 @@ class Watch:
     def _visit_builtin(self, value: Any) -> bool:
         """Whether the value is of a type whose contents are known, and now watched."""
         if isinstance(value, np.ndarray | np.void):
-            self._watch(lambda: (value.shape, value.dtype, value.tobytes()))
-            self._unvisited += value.flat if value.dtype == object else ()
+            self._watch(lambda: (value.shape, value.dtype, np.asarray(value).tobytes()))
+            if hasattr(value, "mask"):
+                self._watch(lambda: np.ma.getmaskarray(value).tobytes())
+            self._unvisited += np.asarray(value).flat if value.dtype == object else ()
         elif isinstance(value, tuple | frozenset):
             self._unvisited += value
         elif isinstance(value, list | set | deque):
