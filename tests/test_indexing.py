@@ -527,8 +527,17 @@ def test_a_masked_fill_does_not_wait_for_the_checks_of_its_own_target(webgpu):
     assert (added.submits, x.tolist()) == (0, [16, 0])
 
 
+def test_an_array_does_not_gather_the_checks_of_a_whole_loop(webgpu):
+    x, index = gt.zeros(4), gt.asarray([1, 3])
+    for _ in range(8 * ledger.CROWD):
+        x[index] += 1
+    assert len(x._cell.node.skipped_writes) < 4 * ledger.CROWD
+    assert x.tolist() == [0, 8 * ledger.CROWD] * 2
+
+
 @pytest.mark.parametrize("spare_slots", range(4))
-def test_faults_are_kept_when_the_ledger_fills_up(webgpu, spare_slots):
+def test_faults_are_kept_when_the_ledger_fills_up(webgpu, spare_slots, monkeypatch):
+    monkeypatch.setattr(ledger, "_SLOTS", 32)
     table, good, bad = gt.asarray([1, 2]), gt.asarray([1, 0]), gt.asarray([0, 9])
     gt.synchronize()
     total = sum(table[good] for _ in range(ledger._SLOTS - ledger._FIRST_OPEN - spare_slots))

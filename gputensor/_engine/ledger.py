@@ -13,9 +13,10 @@ from .._webgpu.pool import ARRAY_USAGE, Buffer, Lease
 from .._webgpu.stream import Stream
 from .._webgpu.transfer import Transfers
 
-#: With this many checks open, the host waits for their verdicts before it goes on. Every op merges the
-#: open checks of its operands, so in a loop of lookups more slots would cost more than the waits they save.
-_SLOTS = 256
+#: With this many checks open, the host waits for their verdicts before it goes on.
+_SLOTS = 4096
+#: Every op merges the open checks of its operands. Where one array has this many, waiting is cheaper.
+CROWD = 128
 #: Settled checks point at these two slots, so that kernels can still ask about them.
 _PASSED, _FAILED = 0, 1
 _FIRST_OPEN = 2
@@ -30,12 +31,14 @@ class Ledger:
         self._transfers = transfers
         self.lease = Lease(Buffer(device, _SLOTS * _SLOT_BYTES, ARRAY_USAGE), [])
         self._open: list[Check] = []
+        #: Whether an array has had a crowd of checks since the last verdicts.
+        self.is_crowded = False
         stream.write(self.lease.buffer, _FAILED * _SLOT_BYTES, np.ones(1, np.uint32))
 
     def parameter_for(self, check: Check) -> bytes:
         """The index of the check's first status word, as a kernel parameter."""
         if check.slot is None:
-            if _FIRST_OPEN + len(self._open) == _SLOTS:
+            if len(self._open) >= (CROWD if self.is_crowded else _SLOTS - _FIRST_OPEN):
                 self.settle()
             check.slot = _FIRST_OPEN + len(self._open)
             self._open.append(check)
@@ -56,3 +59,4 @@ class Ledger:
                 check.is_settled = True
             self._stream.write(self.lease.buffer, _FIRST_OPEN * _SLOT_BYTES, np.zeros_like(words))
             self._open.clear()
+            self.is_crowded = False

@@ -33,7 +33,7 @@ from .._webgpu.stream import Stream
 from .._webgpu.transfer import Transfers
 from .device import Device
 from .executor import Executor
-from .ledger import Ledger
+from .ledger import CROWD, Ledger
 from .pacer import Pacer
 from .recorder import Recorder, current_recorder, recorder_for, recorders, refuse_while_recording
 from .replay import Replay
@@ -262,8 +262,10 @@ class WebGpuDevice(Device):
         for source in inputs:
             if source.checks:
                 node.checks = open_checks(node.checks + source.checks)
+                self._ledger.is_crowded |= len(node.checks) > CROWD
             if source.skipped_writes:
                 node.skipped_writes = open_checks(node.skipped_writes + source.skipped_writes)
+                self._ledger.is_crowded |= len(node.skipped_writes) > CROWD
         if not call.size:
             return node, False  # Empty arrays never reach wgpu.
         if call.is_checked:
