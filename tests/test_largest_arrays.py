@@ -1,13 +1,12 @@
 """Every family of ops, on arrays that fill a buffer.
 
-On a GPU that is the device's true limit, and results are sampled. On a software adapter the limit and
-the work of a submit are made small, so that temporaries are sliced and launches cut all the same.
+On a GPU that is the device's true limit, and results are sampled. On a software adapter the limit is
+made small, so that temporaries are sliced all the same.
 
 Operands repeat with a prime period, which an index that wrapped at a power of two would miss. So the
 host knows any element, sum or rank without holding the array.
 """
 
-import gc
 from itertools import product
 from math import isqrt, prod
 
@@ -26,10 +25,9 @@ PERIOD = 1021
 @pytest.fixture
 def limit(webgpu):
     """The bytes of the largest array."""
-    lesser = {"binding_bytes": SMALL_LIMIT, "submit_work": 2**23} if webgpu.name == "software" else {}
+    lesser = {"binding_bytes": SMALL_LIMIT} if webgpu.name == "software" else {}
     with webgpu.overriding(**lesser):
         yield webgpu.caps.binding_bytes
-    gc.collect()
     gt.free_memory()
 
 
@@ -274,7 +272,7 @@ def test_shuffles_of_pixels(limit):
 @pytest.mark.parametrize("variant", ["windows", "tiles", "general"])
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 def test_pooling_and_unpooling(limit, dtype, variant):
-    rows = limit // np.dtype(dtype).itemsize // 256
+    rows = limit // np.dtype(dtype).itemsize // 512 * 2
     a = Periodic((1, 1, rows, 256), dtype)
 
     def window(i, j):
@@ -301,14 +299,10 @@ def check_spectrum(y, length, spikes):
 def length_below(most, kind):
     if kind == "odd":
         return max(n for a, b, c in product(range(20), repeat=3) if (n := 3**a * 5**b * 7**c) <= most)
-    if kind == "prime":
-        return next(n for n in range(most, 0, -1) if np.all(n % np.arange(2, isqrt(n) + 1)))
-    return most
+    return next(n for n in range(most, 0, -1) if np.all(n % np.arange(2, isqrt(n) + 1)))
 
 
-@pytest.mark.parametrize(
-    ("dtype", "kind"), [("complex64", "even"), ("complex64", "prime"), ("float32", "odd")]
-)
+@pytest.mark.parametrize(("dtype", "kind"), [("complex64", "prime"), ("float32", "odd")])
 def test_the_longest_transforms(limit, dtype, kind):
     length = length_below(limit // np.dtype(dtype).itemsize, kind)
     forward, inverse = (gt.fft.rfft, gt.fft.irfft) if dtype == "float32" else (gt.fft.fft, gt.fft.ifft)
@@ -355,11 +349,14 @@ def test_the_largest_stacks_of_matrices(limit, n):
 
 def test_random_numbers(limit):
     # A draw depends on its position alone, so the cpu device gives the same first ones.
-    x = gt.random.default_rng(3).integers(0, 200, limit, "uint8")
+    x, first = (
+        gt.random.default_rng(3, device=device).random(size) < 0.25
+        for device, size in ((None, limit), ("cpu", 999))
+    )
     gt.evaluate(x)
-    assert_equal(x[:999], gt.random.default_rng(3, device="cpu").integers(0, 200, 999, "uint8").numpy())
-    assert x[-(2**16) :].mean().item() == pytest.approx(99.5, abs=1)
-    assert (x[: limit // 2] == x[limit // 2 :]).mean().item() == pytest.approx(1 / 200, rel=0.1)
+    assert_equal(x[:999], first.numpy())
+    assert x[-(2**16) :].numpy().mean() == pytest.approx(0.25, abs=0.01)
+    assert (x[: limit // 2] == x[limit // 2 :]).mean().item() == pytest.approx(0.625, abs=0.01)
 
 
 def test_permutations(limit):

@@ -166,6 +166,14 @@ def test_pieces_of_a_grid_with_two_axes_cover_it_once(webgpu, monkeypatch):
 
 
 @pytest.mark.once
+def test_a_product_can_be_cut(webgpu, rng):
+    a, b = whole_numbers(rng, (50, 9)), whole_numbers(rng, (9, 70))
+    with webgpu.overriding(submit_work=2**16), counting() as added:
+        assert_equal(gt.matmul(a, b), a @ b)
+    assert added.submits > 2
+
+
+@pytest.mark.once
 def test_passes_that_loop_over_the_grid_can_be_cut(webgpu, rng):
     x, w = whole_numbers(rng, (1, 1, 3000)), np.float32([[[np.inf, 1]]])
     indices = rng.permutation(6000)[:3000].reshape(x.shape)

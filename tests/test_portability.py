@@ -1,5 +1,8 @@
 """The rules of `portability.py` catch what they are for, and are in force for every kernel."""
 
+import re
+from pathlib import Path
+
 import pytest
 from portability import faults_of
 
@@ -43,6 +46,13 @@ def test_a_kernel_that_breaks_a_rule_is_caught(webgpu, parts, fault):
 def test_a_kernel_at_every_limit_passes(webgpu):
     body = "var a = 7u; var b: u32 = 2u; a %= b; let c = a % b % 4u; // var d: i32;"
     assert faults_of(shader_with(shared("array<u32, 4092>", "u32"), body), Capabilities()) == []
+
+
+def test_only_the_prelude_knows_the_grid():
+    """A launch may be cut into pieces, each with a grid of its own."""
+    templates = (Path(__file__).parent.parent / "wgsl").rglob("*.jinja")
+    users = [path.name for path in templates if re.search(r"\.grid\b|\.group_id|@builtin", path.read_text())]
+    assert users == ["prelude.wgsl.jinja"]
 
 
 def test_the_rules_see_the_kernels_that_ops_render(webgpu, portability_faults):
