@@ -43,10 +43,10 @@ class Array(Operators, Methods):
 
     def _with_view(self, view: View) -> Array:
         """Another view of the same elements, which can be written only if this one can."""
-        cell = self._cell
         if not self._view.shape and self._is_scalar:
-            cell = self.copy()._cell  # A scalar is a value, which no write to a view changes.
-        other = Array(self._device, cell, view, self._is_read_only)
+            # A scalar is a value, which no write to a view changes.
+            return Array(self._device, self.copy()._cell, view, self._is_read_only)
+        other = Array(self._device, self._cell, view, self._is_read_only)
         return other if view.shape else other._as_variable()
 
     def _as_variable(self) -> Array:

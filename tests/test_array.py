@@ -5,7 +5,7 @@ import pickletools
 
 import numpy as np
 import pytest
-from helpers import assert_equal, assert_same_as_numpy, assert_same_bits, device_dtypes, random_bits
+from helpers import assert_equal, assert_same_as_numpy, assert_same_bits, device_dtypes, listed, random_bits
 
 import gputensor as gt
 
@@ -70,6 +70,31 @@ def test_a_write_to_a_view_of_a_scalar_leaves_the_scalar_alone():
         return total, variable
 
     assert_same_as_numpy(program)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    listed("""
+        x.sum().astype('int32'); x.sum().copy(); x.sum().T; xp.einsum('i,i', x, x); xp.einsum('i->', x)
+        xp.average(x, returned=True)[1]; xp.average(x, weights=x, returned=True)[1]; xp.nan_to_num(x[1])
+        xp.cbrt(x.astype('float16')[1]); xp.array(x.sum()); xp.asarray(2).astype('int32')
+        xp.asarray(2).copy()
+    """),
+)
+def test_adding_in_place_replaces_a_scalar_and_changes_a_0d_array(expression):
+    def program(xp):
+        earlier = total = eval(expression, {"xp": xp, "x": xp.arange(4, dtype="float32")})
+        total += 1
+        return (earlier == total,)
+
+    assert_same_as_numpy(program)
+
+
+def test_a_0d_broadcast_stays_a_view():
+    x = gt.asarray(1)
+    view = gt.broadcast_to(x, ())[None]
+    x += 1
+    assert view.tolist() == [2]
 
 
 def test_an_assignment_to_a_scalar_itself_is_kept():

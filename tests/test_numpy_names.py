@@ -286,3 +286,7 @@ def test_the_manual_lists_every_name():
     page = (Path(__file__).parents[1] / "docs/numpy.md").read_text()
     own = set(gt._numpy.__all__) - set(gt._numpy.standard.EXTENDED) - {"__getattr__"}
     assert {name for name in own if f"`{name}`" not in page} == set()
+
+
+def test_vander_gives_signed_powers_of_unsigned_integers():
+    assert (gt.vander(gt.asarray([200], "uint8"), 3) - 2).tolist() == [[39998, 198, -1]]

@@ -83,3 +83,9 @@ def test_narrow_integers_of_mixed_signs_give_float32(function):
 def test_no_element_equals_none_or_text(other):
     x = gt.asarray([[1, 0]])
     assert ((x == other).tolist(), x[x != other].tolist()) == ([[False, False]], [1, 0])
+
+
+def test_clip_promotes_a_scalar_bound_with_both_arrays():
+    assert_equal(gt.clip(gt.asarray([True]), 7, gt.asarray([9.5])), np.float32([7]))
+    assert_equal(gt.clip(gt.ones(1, "uint8"), 300, gt.asarray([400], "int16")), np.int16([300]))
+    assert_equal(gt.clip(gt.zeros(1, "float16"), 0.1, gt.ones(1)), np.float32([0.1]))

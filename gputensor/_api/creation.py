@@ -52,7 +52,9 @@ def converted(obj: Any, dtype: Any, device: Device | str | None, copy: bool | No
             return obj
         if copy is False:
             raise ValueError(f"{op}: copy=False, but converting {obj.dtype} to {wanted} takes a copy")
-        return cast(obj, wanted)._as_variable()
+        # A scalar stays one, unless an array of its own is asked for.
+        is_scalar = obj._is_scalar and not (copy and op == "asarray")
+        return cast(obj, wanted) if is_scalar else cast(obj, wanted)._as_variable()
     if copy is False:
         raise ValueError(f"{op}: copy=False, but putting data on a device takes a copy")
     return as_array(obj, None if device is None else resolve_device(device), op, dtype)._as_variable()

@@ -298,6 +298,8 @@ def clip(x: Any, /, min: Any = None, max: Any = None, *, a_min: Any = None, a_ma
         max = None if type(max) is int and max >= limits.max else max
     if min is None and max is None:
         return apply(_CLIP_NOTHING, x)
+    if type(min) in (int, float) and getattr(max, "dtype", x.dtype) != x.dtype:
+        x = apply(WHERE, True, x, max)  # The scalar takes the precision of both arrays, not of `x` alone.
     raised = x if min is None else apply(_CLIP_BELOW, x, min)
     return raised if max is None else apply(_CLIP_ABOVE, raised, max)
 

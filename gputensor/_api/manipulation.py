@@ -129,7 +129,7 @@ def broadcast_shapes(*shapes: int | Sequence[int]) -> Shape:
 def broadcast_to(x: Array, /, shape: int | Sequence[int]) -> Array:
     """A view that repeats `x` to fill `shape`. Neither it nor a view of it can be written."""
     x = stretched(creation.as_array(x, None, "broadcast_to"), as_shape(shape, "broadcast_to"), "broadcast_to")
-    return Array(x._device, x._cell, x._view, is_read_only=True)
+    return Array(x._device, x._cell, x._view, is_read_only=True)._as_variable()
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:

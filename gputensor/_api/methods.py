@@ -61,7 +61,7 @@ class Methods:
 
     def copy(self: Any, order: str = "C") -> Array:
         """A copy, in row-major order whatever `order` says."""
-        return gputensor.asarray(self, copy=True)
+        return gputensor.astype(self, self.dtype)
 
     def fill(self: Any, value: Any) -> None:
         self[...] = value

@@ -125,6 +125,8 @@ def logspace(
 def vander(x: Any, N: int | None = None, increasing: bool = False) -> Array:
     """A column for each power of the vector `x` below `N`, the highest first unless `increasing`."""
     x = operands.vector(operands.one(x, "vander"), "x", "vander")
+    if x.dtype.kind == "u":  # As in NumPy, which promotes integers with int64.
+        x = operands.promoted("vander", x, gt.zeros((), gt.int64, device=x.device))[0]
     count = len(x) if N is None else as_int(N, "N", "vander")
     powers = gt.cumulative_prod(gt.broadcast_to(x[:, None], (len(x), count)), 1, include_initial=True)[:, :-1]
     return powers if increasing else powers[:, ::-1]

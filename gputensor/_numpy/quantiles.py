@@ -129,7 +129,7 @@ def _quantile(a: Any, q: Any, axis: Any, method: str, keepdims: bool, op: str) -
     rows, kept = operands.as_rows(as_real_array(operands.one(a, op), op), axis, op)
     shape, n = fractions.shape + (kept if keepdims else rows.shape[:-1]), rows.shape[-1]
     if not n:
-        return gt.full(shape, math.nan, operands.floating(rows, op).dtype, device=rows.device)
+        return gt.full(shape, math.nan, operands.floating(rows, op).dtype, device=rows.device)[()]
     ascending = gt.sort(rows)  # NaN comes last.
     skips_nan = op.startswith("nan") and rows.dtype.kind == "f"
     # The places need double precision, which the device may lack, and there are few of them.

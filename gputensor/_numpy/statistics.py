@@ -35,7 +35,7 @@ def average(
     if weights is None:
         x = operands.one(a, "average")
         mean = gt.mean(x, axis, keepdims=keepdims)
-        return (mean, gt.full_like(mean, x.size / max(mean.size, 1))) if returned else mean
+        return (mean, gt.full_like(mean, x.size / max(mean.size, 1))[()]) if returned else mean
     x, w = operands.promoted("average", a, weights, at_least=float)
     axes, dtype = as_axes(axis, x.ndim, "average"), x.dtype
     if w.shape != x.shape:
@@ -48,7 +48,7 @@ def average(
     total = gt.sum(w, axes, keepdims=keepdims)
     is_usable = require(gt.all(total != 0), ZeroDivisionError, "average: the weights sum to zero")
     mean = gt.asarray(gt.sum(x * w, axes, keepdims=keepdims) / gt.where(is_usable, total, total), dtype)
-    return (mean, gt.full_like(mean, total)) if returned else mean
+    return (mean, gt.full_like(mean, total)[()]) if returned else mean
 
 
 def cov(

@@ -48,7 +48,7 @@ def einsum(*arguments: Any, dtype: Any = None, optimize: Any = False) -> Array:
     sizes = _sizes(arrays, inputs)
     terms = [_plain(x, labels, sizes) for x, labels in zip(arrays, inputs)]
     if len(terms) == 1:
-        return _summed(terms[0], set(output)).arranged(output)
+        return _summed(terms[0], set(output)).arranged(output)[()]
 
     def needed(pair: tuple[int, int]) -> set[str]:
         return set(output).union(*(term.labels for at, term in enumerate(terms) if at not in pair))
@@ -60,7 +60,7 @@ def einsum(*arguments: Any, dtype: Any = None, optimize: Any = False) -> Array:
         pair = min(combinations(range(len(terms)), 2), key=result_size)
         product = _product(terms[pair[0]], terms[pair[1]], needed(pair), sizes)
         terms = [*(term for at, term in enumerate(terms) if at not in pair), product]
-    return terms[0].arranged(output)
+    return terms[0].arranged(output)[()]
 
 
 def _as_text(arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
