@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fuzzing import programs, table
-from fuzzing.garbage import dirty_buffers
+from fuzzing.conditions import THRESHOLDS, dirty_buffers, thresholds_in_use
 from fuzzing.stepwise import Stepwise
 
 import gputensor as gt
@@ -20,7 +20,7 @@ from gputensor._core import dtypes
 NOT_FUZZED = {
     "they compute no elements": """
         broadcast_shapes can_cast finfo iinfo iscomplexobj isdtype isrealobj isscalar may_share_memory ndim
-        result_type shape size device dtype itemsize nbytes storage strides
+        result_type shape size device itemsize nbytes storage strides
     """,
     "the fuzzer runs and reads its programs with them": """
         evaluate jit shares_memory stats synchronize numpy
@@ -29,11 +29,11 @@ NOT_FUZZED = {
     "their elements are not defined": "empty empty_like",
     "they only move whole arrays in or out": """
         from_dlpack from_pickle from_wgpu from_wgpu_device to_wgpu to_wgpu_device item to_device
-        nditer tobytes tolist
+        is_integer tobytes tofile tolist
     """,
     "NumPy computes them, on the host": """
         bartlett blackman frombuffer fromfile fromiter genfromtxt geomspace hamming hanning kaiser load
-        loadtxt logspace roots
+        asarray_chkfinite asmatrix loadtxt logspace nditer nested_iters roots
     """,
     "it runs the user's WGSL": "kernel",
 }
@@ -91,6 +91,10 @@ def test_every_template_makes_a_step_that_passes(device):
     assert not idle
 
 
+def test_the_thresholds_that_are_scaled_down_exist(webgpu):
+    assert {name for _, name in thresholds_in_use()} == THRESHOLDS.keys()
+
+
 def test_a_recycled_buffer_holds_garbage(webgpu, dirty):
     gt.evaluate(gt.zeros(64, "uint32"))
     lease, words = webgpu._pool.take(256), np.zeros(64, np.uint32)
@@ -102,9 +106,7 @@ def test_a_recycled_buffer_holds_garbage(webgpu, dirty):
 def test_a_small_error_is_found_and_shrunk_to_a_script(monkeypatch, name):
     right = getattr(gt, name)
     entries = [entry for entry in table.FUNCTIONS if entry.template.startswith(f"xp.{name}(")]
-    family = programs.Family(
-        [dtypes.float32] * 2 + [dtypes.bool_], table.ARITHMETIC[:1], entries, frozenset()
-    )
+    family = programs.Family([dtypes.float32] * 2 + [dtypes.bool_], table.ARITHMETIC[:1], entries, [], False)
     monkeypatch.setattr(programs, "family_of", lambda number: family)
     monkeypatch.setattr(gt, name, functools.wraps(right)(lambda *a, **k: right(*a, **k) * (1 + 2e-6)))
     script = next(filter(None, map(programs.check, range(5))))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .stepwise import TARGET, Step, Unfit, compiled
+from .steps import TARGET, Step, Unfit, compiled
 
 _SIZES = [1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8]
 #: Around the widths of vectors, tiles and workgroups.
@@ -149,6 +149,12 @@ class Draw:
     @property
     def length(self):
         return self.x.shape[self.axis]
+
+    @cached_property
+    def position(self):
+        if not self.length:
+            raise Unfit("an empty axis has no positions")
+        return self.n(0, self.length - 1)
 
     @property
     def axis_or_none(self):

@@ -13,7 +13,7 @@ import traceback
 import gputensor as gt
 from gputensor._engine.selection import resolve_device
 
-from .garbage import dirty_buffers
+from .conditions import dirty_buffers
 from .programs import FAMILY, STEPS, check
 
 #: A program that takes longer has hung.

@@ -5,6 +5,7 @@ import functools
 import inspect
 import random
 import re
+import textwrap
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,10 +15,12 @@ from gputensor._core import dtypes
 from gputensor._engine.selection import resolve_device
 from gputensor._kernels.registry import VARIANTS
 
-from . import schedules, table
+from . import rules, schedules, table
+from .conditions import altered
 from .data import values
 from .layers import LayerDraw
-from .stepwise import Mismatch, Step, Stepwise, Unfit, require_equal
+from .steps import Mismatch, Step, Unfit, dtype_for, require_equal
+from .stepwise import Stepwise
 
 #: So many seeds in a row share their dtypes and functions, and so most of their compiled kernels.
 FAMILY = 16
@@ -36,7 +39,8 @@ class Family:
     arithmetic: list
     functions: list
     #: Kernel variants that would otherwise run only on large arrays.
-    forced: frozenset
+    forced: list
+    as_if_large: bool
 
 
 @functools.lru_cache(4)
@@ -50,7 +54,8 @@ def family_of(number):
         [dtype for dtype in shuffled if dtype not in missing],
         rng.sample(table.ARITHMETIC, 3),
         rng.sample(table.WRITES if number % PLAIN_EVERY == 0 else table.FUNCTIONS, 5),
-        frozenset(rng.sample(_VARIANTS, rng.choice([0, len(_VARIANTS) // 3]))),
+        rng.sample(_VARIANTS, rng.choice([0, len(_VARIANTS) // 3])),
+        rng.random() < 0.5,
     )
 
 
@@ -65,7 +70,8 @@ def add_step(rng, run, dtypes, entry):
 
 def _step(draw, run, entry):
     text = draw.fill(entry.template)
-    step = Step(text, entry.rule, tuple(draw.operands), (), draw.written, entry.needs)
+    operands = tuple(name for name in draw.operands if re.search(rf"\b{name}\b", text))
+    step = Step(text, entry.rule, operands, (), draw.written, entry.needs)
     if entry.writes:
         return step
     result = run.evaluate(text)
@@ -74,10 +80,11 @@ def _step(draw, run, entry):
             raise Unfit("it has too many results, or none")
         names = run.new_names(len(result))
         return replace(step, marked=f"{', '.join(names)}, = {text}", results=names)
-    if _takes_out(entry.template) and draw.chance(0.12) and run.dtype_for(step, result.dtype) == result.dtype:
+    is_numpys_dtype = dtype_for(step, run.mirror, result.dtype, run.has_float64) == result.dtype
+    if is_numpys_dtype and _takes_out(entry.template) and draw.chance(0.12):
         out = draw.like(*result.shape, kinds=result.dtype, writes=True)
         text = f"{text[:-1]}, out={out})"
-        return replace(step, marked=text, operands=tuple(draw.operands), written=draw.written)
+        return replace(step, marked=text, operands=(*operands, draw.written), written=draw.written)
     names = run.new_names(1)
     return replace(step, marked=f"{names[0]} = {text}", results=names)
 
@@ -100,6 +107,36 @@ def _replay(run, steps):
         run.run(step)
 
 
+def _executed(script):
+    scope = {"xp": gt, "values": values}
+    exec(script, scope)
+    return scope
+
+
+def _check_script(run, script, kept, schedule):
+    scope = _executed(script)
+    try:
+        for name in kept:
+            require_equal(name, np.asarray(scope[name]), np.asarray(run.mirror[name]))
+    except Mismatch:
+        if not _has_reordered_sum(run, schedule):
+            raise
+
+
+def _has_reordered_sum(run, schedule):
+    """What is fused into a sum may change its order. The first that so differs must still pass its rule."""
+    steps, probes = list(run.steps), [f"v{1000 + number}" for number in range(len(run.sums))]
+    for probe, (position, name, _, _) in reversed(list(zip(probes, run.sums))):
+        steps.insert(position + 1, Step(f"{probe} = {name}.copy()", results=(probe,)))
+    scope = _executed(schedule(steps)[0])
+    for probe, (_, name, stepwise, expected) in zip(probes, run.sums):
+        got = np.asarray(scope[probe])
+        if not rules.same(got, stepwise).all():
+            expected.check(name, got)
+            return True
+    return False
+
+
 def _failure(seed, fill):
     """The steps that `fill` runs. If they fail, also the script that does, and what is wrong."""
     run = Stepwise(resolve_device(None).has_float64)
@@ -110,11 +147,8 @@ def _failure(seed, fill):
         return run.steps, "\n".join(f"{step.text}\nxp.evaluate()" for step in run.steps), str(error)
     for schedule in (schedules.lazy, schedules.jitted if seed % 2 else schedules.flushed):
         script, kept = schedule(run.steps, run.waiting, seed)
-        scope = {"xp": gt, "values": values}
         try:
-            exec(script, scope)
-            for name in kept:
-                require_equal(name, np.asarray(scope[name]), np.asarray(run.mirror[name]))
+            _check_script(run, script, kept, functools.partial(schedule, waiting=run.waiting, seed=seed))
         except Exception as error:
             reads = "".join(f"\nprint({name!r}, {name}.numpy())" for name in kept)
             return run.steps, script + reads, f"{schedule.__name__}, unlike step by step: {error!r}"
@@ -134,20 +168,17 @@ def _shrunk(seed, steps, script, problem):
 
 def check(seed, length=STEPS):
     """None if the seed's program passes. Else a script, which runs with tests/ on the path."""
-    device, forced = resolve_device(None), family_of(seed // FAMILY).forced
-    is_forced = forced and device.name != "cpu"
-    with (
-        np.errstate(all="ignore"),
-        device.overriding(forced=forced) if is_forced else contextlib.nullcontext(),
-    ):
+    family = family_of(seed // FAMILY)
+    with np.errstate(all="ignore"), altered(family.forced, family.as_if_large):
         steps, script, problem = _failure(seed, functools.partial(_generate, seed=seed, length=length))
         if script is None:
             return None
         script, problem = _shrunk(seed, steps, script, problem)
-    lines = [
-        *(f"# {line}" for line in f"Seed {seed}: {problem}".splitlines()),
-        "import gputensor as xp; from fuzzing.data import values",
-    ]
-    if is_forced:
-        lines.append(f"import helpers; (forcing := helpers.forced(*{sorted(forced)})).__enter__()")
-    return "\n".join([*lines, script])
+    return "\n".join(
+        [
+            textwrap.indent(f"Seed {seed}: {problem}", "# "),
+            "import gputensor as xp; from fuzzing.conditions import altered; from fuzzing.data import values",
+            f"with altered({family.forced}, as_if_large={family.as_if_large}):",
+            textwrap.indent(script, "    "),
+        ]
+    )

@@ -30,6 +30,8 @@ ROUNDED = Rule(signs=True)
 EQUAL = Rule()
 ULPS = Rule(4)
 SUMMED = Rule(4, reorders=True)
+#: Products add their terms one after another, so their error grows with the root of the depth.
+SERIAL = Rule(32, reorders=True)
 NORMWISE = Rule(8, reorders=True, normwise=True)
 
 
@@ -67,6 +69,23 @@ def multipliable(x):
         return True
     sizes = abs(x[np.isfinite(x) & (x != 0)].astype("complex128"))
     return abs(np.log2(sizes)).sum() < 100
+
+
+def tame_if_complex(x):
+    return x.dtype.kind != "c" or tame(x)
+
+
+def tame_single(x):
+    """NumPy has no float16 linalg, and some of its float16 transforms round early."""
+    return tame(x) and x.dtype != "float16"
+
+
+def summable(x):
+    return moderate(x) and tame_if_complex(x)
+
+
+def factors(x):
+    return multipliable(x) and tame_if_complex(x)
 
 
 def same(got, want, signs=True):

@@ -1,53 +1,24 @@
 """Every call that the fuzzer makes. A template is an f-string over the words of `drawing.Draw`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from .rules import EQUAL, MOVED, NORMWISE, ROUNDED, SUMMED, ULPS, Rule, finite, moderate, multipliable, tame
+from .entries import calls
+from .rules import (
+    EQUAL,
+    MOVED,
+    NORMWISE,
+    ROUNDED,
+    SERIAL,
+    SUMMED,
+    ULPS,
+    factors,
+    finite,
+    moderate,
+    summable,
+    tame,
+    tame_if_complex,
+    tame_single,
+)
 
 ANY, REAL, WHOLE = "biufc", "biuf", "biu"
-
-
-@dataclass(frozen=True)
-class Entry:
-    template: str
-    rule: Rule
-    #: The dtype kinds of its operands, and the ranks of `x`.
-    kinds: str
-    ranks: range
-    needs: Callable
-    #: Whether it is a statement that writes to `x`.
-    writes: bool
-
-
-def calls(rule, kinds, text, names="FN", *, ranks=range(7), needs=lambda x: True, writes=False):
-    """An entry for each line of `text`, and for each of `names` in place of FN."""
-    lines = [line.strip() for line in text.strip().splitlines()]
-    return [
-        Entry(line.replace("FN", name), rule, kinds, ranks, needs, writes)
-        for line in lines
-        if line
-        for name in names.split()
-    ]
-
-
-def tame_if_complex(x):
-    return x.dtype.kind != "c" or tame(x)
-
-
-def tame_single(x):
-    """NumPy has no float16 linalg, and some of its float16 transforms round early."""
-    return tame(x) and x.dtype != "float16"
-
-
-def summable(x):
-    return moderate(x) and tame_if_complex(x)
-
-
-def factors(x):
-    return multipliable(x) and tame_if_complex(x)
-
-
 AXES, MATRICES = range(1, 7), range(2, 7)
 UNARY = "xp.FN({x})"
 BINARY = "xp.FN({x}, {y})\nxp.FN({y}, {x})"
@@ -113,7 +84,7 @@ ELEMENTWISE = [
     *calls(ULPS, "fc", OPERATOR, "* /", needs=tame),
     *calls(ULPS, REAL, BINARY, "atan2 arctan2 hypot"),
     *calls(ULPS, REAL, "xp.FN({x}, {other})", "pow power", needs=finite),
-    *calls(ULPS, REAL, OPERATOR, "**", needs=finite),
+    *calls(ULPS, "iuf", OPERATOR, "**", needs=finite),
     *calls(SUMMED, "c", "{x} ** {pick(2, 3, -1, 0.5)}", needs=tame),
     *calls(SUMMED, REAL, "xp.logaddexp({x}, {y})\nxp.sinc({x})", needs=moderate),
     *calls(EQUAL, REAL, """
@@ -125,6 +96,14 @@ ELEMENTWISE = [
         xp.astype({x}, {cast})
         xp.FN.outer({first(size)}, {like(size)})
     """, "maximum"),
+    *calls(ROUNDED, REAL, """
+        xp.add({x}, {y}, dtype={dtype('if')}, casting='same_kind')
+        {x} - xp.asarray({other}).dtype.type(3)
+        xp.nan_to_num({x}, nan=1, posinf=2, neginf=-3)
+        xp.clip({x}, {other}, {other})
+        xp.where({x}, {other}, {other})
+    """),
+    *calls(ULPS, REAL, "xp.angle({x}, deg={flag})", needs=lambda x: x.dtype != bool),
     *calls(EQUAL, "iuf", "xp.around({x}, {n(-2, 2)})\n{x}.round({n(0, 2)})",
            needs=lambda x: (abs(x) < 99).all()),
     *calls(ROUNDED, ANY, "{x}.conj().copy()\n{x}.conjugate().copy()\n+{x}"),
@@ -205,6 +184,14 @@ MOVEMENT = [
         xp.delete({x}, {pick(n(-2, 2), list(ns(-2, 2, 2)), slice(1, None, 2))}, {axis_or_none})
         xp.insert({x}, {list(ns(-2, 2, 2))}, {kin(*along(2))}, {axis})
         xp.pad({x}, {ns(0, 4, 2)}, {word('constant edge reflect symmetric wrap')})
+        xp.pad({x}, {n(0, 2)}, constant_values={n(0, 9)})
+        xp.insert({x}, {n(-2, 2)}, {n(0, 9)}, {axis_or_none})
+        xp.delete({x}, {mask((length,))}, {axis})
+        xp.repeat({x}, {list(ns(0, 3, min(length, 9)))}, {axis})
+        xp.take({x}, {index(x.size, size)})
+        {x}.flat[{n(-9, 9)}::{pick(1, 2, -3)}]
+        {x}.ravel({word('C F')})
+        xp.require({x}, None, {word('C F O')})
         xp.pad({x}, {n(0, 2)}, constant_values={ns(0, 9, 2)})
     """, ranks=AXES),
     *calls(ROUNDED, ANY, """
@@ -232,6 +219,9 @@ MORE_WRITES = [
         xp.fill_diagonal({x}, {n(0, 9)}, wrap={flag})
         {x}.flat[{index(x.size, (k := size))}] = {kin(k)}
         {x}[{mask(x.shape)}] = {scalar}
+        {x}.flat[{n(-9, 9)}::{pick(1, 2, -3)}] = {kin(size)}
+        xp.add({kin(*x.shape)}, {kin(*within(x.shape))}, out={x}, where={mask(within(x.shape))})
+        xp.less({like(*x.shape, kinds='iuf')}, 1, out={x})
         {x}{fancy} += {value(keyed)}
     """, ranks=AXES, writes=True),
     *calls(ROUNDED, REAL, IN_PLACE, "/ // %", needs=finite, writes=True),
@@ -244,7 +234,7 @@ MORE_WRITES = [
            "add subtract multiply bitwise_and bitwise_or", ranks=AXES, writes=True),
     *calls(SUMMED, "fc", "xp.add.at({x}, {index(x.shape[0], (k := n(1, 8)))}, {kin(k, *x.shape[1:])})",
            ranks=AXES, needs=summable, writes=True),
-    *calls(SUMMED, "iufc", "{x}[...] @= {kin(x.shape[-1], x.shape[-1])}",
+    *calls(SERIAL, "iufc", "{x}[...] @= {kin(x.shape[-1], x.shape[-1])}",
            ranks=MATRICES, needs=tame, writes=True),
 ]  # fmt: skip
 
@@ -268,6 +258,9 @@ REDUCTIONS = [
         {x}.trace()
         xp.linalg.trace({x}, offset={n(-2, 2)})
     """, ranks=AXES, needs=summable),
+    *calls(SUMMED, "iuf", "xp.FN({x}, {axes}, initial=2)", "sum nansum", needs=summable),
+    *calls(EQUAL, WHOLE, "xp.FN({x}, {axis_or_none}, {dtype('biu')})", "prod cumsum cumprod"),
+    *calls(EQUAL, REAL, "xp.FN.reduce({x}, {axes})", "fmax fmin logical_and logical_or"),
     *calls(EQUAL, WHOLE, "xp.sum({x}, {axes}, {dtype('iu')}{maybe('initial=3')})"),
     *calls(EQUAL, ANY, REDUCE_WHERE + "\n" + METHOD, "all any"),
     *calls(EQUAL, ANY, "xp.count_nonzero({x}, axis={axes}, keepdims={flag})"),
@@ -288,15 +281,16 @@ ORDERING = [
     *calls(EQUAL, REAL, """
         {x}.argsort({axis}, stable=True)
         xp.unique({x}, True, True, True)
+        xp.intersect1d({x}, {kin(size)}, return_indices=True)
         xp.isin({x}, {kin(*shape)}, invert={flag})
         xp.searchsorted(xp.sort({like(size)}), {x}, side={word('left right')})
         xp.sort({kin(*sizes(1))}).searchsorted({x})
         xp.searchsorted({(a := kin(size))}, {x}, sorter=xp.argsort({a}))
         xp.lexsort([{x}, {like(*x.shape)}], {axis})
-        xp.partition({x}, {(k := n(0, 3))}, {axis}).take({k}, {axis})
-        xp.take_along_axis({x}, {x}.argpartition({(k := n(0, 3))}, {axis}), {axis}).take({k}, {axis})
-        (y := {x}.copy()).partition({(k := n(0, 3))}, {axis}) or y.take({k}, {axis})
-        xp.take_along_axis({x}, xp.argpartition({x}, {(k := n(0, 3))}, {axis}), {axis}).take({k}, {axis})
+        xp.partition({x}, {position}, {axis}).take({position}, {axis})
+        xp.take_along_axis({x}, {x}.argpartition({position}, {axis}), {axis}).take({position}, {axis})
+        (y := {x}.copy()).partition({position}, {axis}) or y.take({position}, {axis})
+        xp.take_along_axis({x}, xp.argpartition({x}, {position}, {axis}), {axis}).take({position}, {axis})
         xp.bincount({index(size, *sizes(1), negative=False)}, minlength={n(0, 9)})
         xp.unravel_index({index(24, *sizes(n(1, 2)), negative=False)}, (2, 3, 4), order={word('C F')})
         xp.ravel_multi_index(({index(9, (k := size))}, {index(9, k)}), (3, 5), mode={word('wrap clip')})
@@ -304,6 +298,9 @@ ORDERING = [
         xp.asarray(xp.allclose({x}, {pick(x, other)}))
     """, ranks=AXES),
     *calls(EQUAL, REAL, """
+        xp.unique({x}, True, True, True, axis={axis})
+        xp.histogram({x}, {n(1, 9)})[0]
+        xp.digitize({x}, xp.sort({like(size)})[::-1], right={flag})
         xp.digitize({x}, xp.sort({kin(size)}), right={flag})
         xp.histogram({x}, {pick(1, 4, 16)}, (-4, 4))[0]
         xp.histogram({x}, xp.sort({kin(n(2, 9))}))[0]
@@ -316,7 +313,23 @@ STATISTICS = [
     *calls(NORMWISE, "iuf", """
         xp.FN({x}, {pick(0.0, 0.25, 0.5, 1.0)}, {axes}, method={word('linear lower higher nearest midpoint')})
     """, "quantile nanquantile percentile nanpercentile", needs=tame),
-    *calls(SUMMED, "fc", """
+    *calls(NORMWISE, "f", """
+        xp.FN({x}, xp.asarray([0.75, 0.0, 0.5], {x.dtype.name!r}), {axes}, keepdims={flag})
+    """, "quantile nanquantile", needs=lambda x: x.size and tame(x)),
+    *calls(EQUAL, "f", "xp.FN({x}, 0.5, {axes}, method={word('lower higher nearest')})",
+           "quantile nanquantile"),
+    *calls(EQUAL, REAL, "xp.pad({x}, {ns(0, 4, 2)}, {word('maximum minimum')}, stat_length={pick(None, 2)})",
+           ranks=AXES),
+    *calls(NORMWISE, "f", """
+        xp.pad({x}, {ns(0, 4, 2)}, {word('mean median linear_ramp')})
+        xp.gradient({x}, xp.arange({length}) ** 2, axis={axis}, edge_order={n(1, 2)})
+        xp.trapezoid({x}, {kin(*pick((length,), x.shape))}, axis={axis})
+        xp.histogram({x}, 4, (-4, 4), weights={kin(*x.shape)})[0]
+        xp.cov({first(n(4, 9), size)}, {kin(*x.shape)}, False, aweights=abs({kin(x.shape[0])}) + 1)
+        xp.interp({x}, xp.arange(3, dtype={x.dtype.name!r}), {kin(3)}, {pick('1, 2', 'period=4')})
+    """, ranks=AXES, needs=tame_single),
+    *calls(SUMMED, "iufc", """
+        xp.average({x}, {axes}, returned={flag}, keepdims={flag})
         xp.var({x}, {axis}, ddof={int(length > 1)})
         xp.average({x}, {axis}, abs({kin(length)}) + 1)
         xp.trapezoid({x}, dx=0.5, axis={axis})
@@ -335,13 +348,16 @@ STATISTICS = [
 ]  # fmt: skip
 
 PRODUCTS = [
-    *calls(SUMMED, ANY, """
+    *calls(SERIAL, ANY, """
         {x} @ {like(x.shape[-1], size)}
         {x} @ {kin(*within(x.shape[:-2]), x.shape[-1], size)}
         {x} @ {kin(size, x.shape[-1])}.T
         xp.matmul({x}, {like(x.shape[-1])})
         xp.matmul({first(size, size)}, {kin(*batch, x.shape[-1], size)})
         xp.linalg.matmul({like(size, x.shape[0])}, {x})
+    """, ranks=AXES, needs=summable),
+    # Here NumPy makes no NaN of 0 times infinity, or adds before it multiplies.
+    *calls(SERIAL, ANY, """
         xp.dot({x}, {like(x.shape[-1], size)})
         {x}.dot({like(x.shape[-1])})
         xp.inner({x}, {like(size, x.shape[-1])})
@@ -358,7 +374,7 @@ PRODUCTS = [
         xp.convolve({first(*sizes(1))}, {like(size)}, {word('full same valid')})
         xp.correlate({first(*sizes(1))}, {like(size)}, {word('full same valid')})
         xp.linalg.multi_dot([{first(size, size)}, {kin(x.shape[1], (k := size))}, {kin(k, size)}])
-    """, ranks=AXES, needs=summable),
+    """, ranks=AXES, needs=tame),
     *calls(SUMMED, "iufc", "xp.FN({first(*batch, 3)}, {like(*x.shape)})", "cross linalg.cross", needs=tame),
 ]  # fmt: skip
 
@@ -407,7 +423,7 @@ LINALG = [
 ]  # fmt: skip
 
 SPATIAL = [
-    *calls(SUMMED, REAL, """
+    *calls(SERIAL, REAL, """
         xp.conv({layer(transposed=False)})
         xp.conv_transpose({layer(transposed=True)})
     """ * 8, needs=tame),
