@@ -18,7 +18,8 @@ import gputensor as gt
 
 pytestmark = pytest.mark.once
 
-SMALL_LIMIT = 2**20
+#: Just short of a power of two, as the limit of NVIDIA's driver is.
+SMALL_LIMIT = 2**20 - 256
 PERIOD = 1021
 
 

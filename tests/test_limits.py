@@ -89,6 +89,23 @@ def test_a_broadcast_with_more_elements_than_a_kernel_counts_can_be_reduced(most
     assert gt.ones(4 * most_terms + 5, bool).sum().item() == 4 * most_terms + 5
 
 
+@pytest.mark.once
+def test_working_in_parts_gives_what_one_piece_would(webgpu, rng):
+    values, mask = rng.integers(-99, 99, (2, 3, 600), np.int8), rng.random((3, 600)) < 0.9
+    weights = whole_numbers(rng, (90, 8))
+    order = gt.random.default_rng(1, device="cpu").permutation(1000).numpy()
+    with webgpu.overriding(binding_bytes=4096):
+        x = gt.asarray(values)
+        assert_equal(x[:, ::-1][:, mask], values[:, ::-1][:, mask])
+        assert_equal(x.reshape(40, 90) @ weights, values.reshape(40, 90) @ weights)
+        assert_equal(gt.random.default_rng(1).permutation(1000), order)
+        for array in (x, values):
+            array[0, mask] = array.reshape(-1)[: mask.sum()].copy()
+        with pytest.raises(ValueError, match="broadcast"):
+            x[0, mask] = [1, 2]
+        assert_equal(x, values)
+
+
 def launches_of(monkeypatch, device, caps, function, *shapes):
     """Those that `caps` would get for float32 operands of these shapes. Nothing is allocated or run."""
     launches = []
