@@ -157,6 +157,19 @@ def test_pieces_stay_large_enough_to_fill_a_strong_card(webgpu, monkeypatch):
     assert len(launches_of(monkeypatch, webgpu, CARD, gt.matmul, (8192, 8192), (8192, 8192))) <= 3
 
 
+def test_the_copy_before_a_write_counts_as_work(webgpu, monkeypatch):
+    readers = []
+
+    def written(x):
+        readers.append(x[:, None] + x)  # It stays lazy, and needs the old values.
+        x[0] = 1
+        return x
+
+    (launch,) = launches_of(monkeypatch, webgpu, CARD, written, (2**29,))
+    readers.clear()
+    assert launch.load > 0.1
+
+
 def test_a_submit_ends_once_it_holds_enough_work(webgpu):
     x = gt.asarray(np.ones(2**10, np.int32))
 

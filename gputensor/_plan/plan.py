@@ -9,11 +9,13 @@ from typing import Any
 
 from .._core.capabilities import Capabilities, fits
 from .._core.storage import Storage
+from .._core.view import dense
 from .._graph.nodes import Leaf
 from .._graph.primitives import Assign, Map, Primitive, Sibling
 from .._graph.tape import Entry, Structure, entries_of
 from .._kernels.job import Job, Launch, Variant, choose
 from .._kernels.registry import VARIANTS
+from .._kernels.work import traffic
 from .fusion import Fuser, Group, call_at, is_call_of
 from .lowering import job_of
 
@@ -182,7 +184,12 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
     if job.op.overwrites:
         target = entries[group.position].inputs[0]
         overwrites = (target, group.position, target in dying)
-        allocates = allocates[1:] if target in dying else allocates
+        if target in dying:
+            allocates = allocates[1:]
+        else:  # The target is copied first, which takes time too.
+            whole = job.result._replace(view=dense(job.op.shape))
+            load = launches[0].load + 2 * traffic(whole) / caps.submit_work
+            launches = (launches[0]._replace(load=load), *launches[1:])
     functions = [
         term.function for expression in filter(None, (job.head, job.tail)) for term in expression.terms
     ]
