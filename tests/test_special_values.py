@@ -63,11 +63,13 @@ def test_the_sign_of_nan_is_copied_and_read():
     assert gt.signbit(x).tolist() == [True, False, True]
 
 
-def test_expressions_are_not_simplified_as_if_all_numbers_were_finite():
-    x = special_floats("float32")
+@pytest.mark.parametrize("dtype", [name for name in device_dtypes("f") if name != "float16"])
+def test_expressions_are_not_simplified_as_if_all_numbers_were_finite(dtype):
+    x = special_floats(dtype)
     programs = [
         lambda x: x - x, lambda x: x / x, lambda x: x * 0, lambda x: x + 0, lambda x: x + -x, lambda x: 0 - x,
         lambda x: (x + 1e30) - 1e30, lambda x: x != x, lambda x: ~(x < 1), lambda x: x >= x, lambda x: x % x,
+        lambda x: x // x, lambda x: np.maximum(x, x) - x, lambda x: x / np.minimum(x, x), lambda x: +x / x,
     ]  # fmt: skip
     for number, (program, got) in enumerate(fused(programs, x).items()):
         assert_matches(f"program {number}", got, program(x), [x])
