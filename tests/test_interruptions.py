@@ -26,8 +26,8 @@ def interrupt_at_call(count):
 
     def trace(frame, event, _):
         nonlocal left
-        # Python itself drops an interrupt that arrives while it finalises an object or a generator.
-        may_be_finaliser = frame.f_code.co_name in ("__del__", "<genexpr>")
+        # Python itself drops an interrupt that arrives while it finalises a generator.
+        may_be_finaliser = frame.f_code.co_name == "<genexpr>"
         if frame.f_globals["__name__"].startswith("gputensor") and not may_be_finaliser:
             left -= 1
             if left == 0:

@@ -29,7 +29,7 @@ class Ledger:
     def __init__(self, device: Any, stream: Stream, transfers: Transfers) -> None:
         self._stream = stream
         self._transfers = transfers
-        self.lease = Lease(Buffer(device, _SLOTS * _SLOT_BYTES, ARRAY_USAGE), [])
+        self.lease = Lease(Buffer(device, _SLOTS * _SLOT_BYTES, ARRAY_USAGE))
         self._open: list[Check] = []
         #: Whether an array has had a crowd of checks since the last verdicts.
         self.is_crowded = False

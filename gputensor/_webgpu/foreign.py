@@ -57,17 +57,13 @@ def _one_buffer_layout(device: Any) -> Any:
 
 
 class Loan(Lease):
-    """A lease that no pool gets back."""
+    """A lease that no pool gets back. wgpu frees the buffer when nobody holds it."""
 
     __slots__ = ()
     buffer: ForeignBuffer
 
     def __init__(self, owner: Any, nbytes: int) -> None:
-        self.buffer = ForeignBuffer(owner, round_up(nbytes, VECTOR_BYTES))
-        self.batch = None
-
-    def __del__(self) -> None:
-        """wgpu frees the buffer when nobody holds it."""
+        super().__init__(ForeignBuffer(owner, round_up(nbytes, VECTOR_BYTES)))
 
 
 def create_for_export(device: Any, nbytes: int) -> Any:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
+from weakref import ref
 
 from .._core.stats import Stats
 from .._core.view import MEMO_SIZE, round_up
@@ -51,18 +52,14 @@ class Batch:
 
 
 class Lease:
-    """A buffer in use. Dropping the lease returns it, from any thread and at any moment."""
+    """A buffer in use. Dropping a lease from a pool returns it, from any thread and at any moment."""
 
-    __slots__ = ("_returned", "batch", "buffer")
+    __slots__ = ("__weakref__", "batch", "buffer")
 
-    def __init__(self, buffer: Buffer, returned: list[Buffer]) -> None:
+    def __init__(self, buffer: Buffer) -> None:
         self.buffer = buffer
-        self._returned = returned
         #: The batch that computes the contents, or an earlier one that they depend on and that failed.
         self.batch: Batch | None = None
-
-    def __del__(self) -> None:
-        self._returned.append(self.buffer)
 
 
 @lru_cache(MEMO_SIZE)
@@ -79,7 +76,9 @@ class Pool:
         self._largest = largest
         self._stats = stats
         self._before_trim = before_trim
-        self._returned: list[Buffer] = []
+        self._lent: dict[ref[Lease], Buffer] = {}
+        # Weak references append themselves. In a finaliser written in Python, a Ctrl-C would be lost.
+        self._returned: list[ref[Lease]] = []
         # Heaps by age: a repeated step then gets the same buffers, and finds its bind groups cached.
         self._idle: defaultdict[int, list[tuple[int, Buffer]]] = defaultdict(list)
 
@@ -94,7 +93,9 @@ class Pool:
         else:
             buffer = self._create(nbytes)
         self._stats.add_live(nbytes)
-        return Lease(buffer, self._returned)
+        lease = Lease(buffer)
+        self._lent[ref(lease, self._returned.append)] = buffer
+        return lease
 
     def reserve(self, sizes: Iterable[int]) -> None:
         """Make sure of idle buffers of these sizes, or raise MemoryError."""
@@ -105,7 +106,7 @@ class Pool:
         """Take back the buffers of dropped leases."""
         stats = self._stats
         while self._returned:
-            buffer = self._returned.pop()
+            buffer = self._lent.pop(self._returned.pop())
             heapq.heappush(self._idle[buffer.nbytes], (buffer.serial, buffer))
             stats.live_bytes -= buffer.nbytes
             stats.pooled_bytes += buffer.nbytes
