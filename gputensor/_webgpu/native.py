@@ -57,7 +57,7 @@ def _disarm() -> None:
     """Releasing the parent's objects would hang a forked child at its exit."""
     _api.libf = None
     if sys.platform == "linux":
-        # So would a driver's exit handlers, which expect its threads. This one runs first, and is the last.
+        # So may a driver's exit handlers, as its threads are gone. This one runs first, and is the last.
         libc = ctypes.CDLL(None)
         libc.on_exit(libc._exit, None)
 
