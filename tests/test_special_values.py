@@ -75,6 +75,16 @@ def test_expressions_are_not_simplified_as_if_all_numbers_were_finite(dtype):
         assert_matches(f"program {number}", got, program(x), [x])
 
 
+@pytest.mark.parametrize("dtype", device_dtypes("f"))
+def test_a_copied_sign_survives_a_choice_fused_after_it(dtype):
+    """Each needs a kernel of its own for LLVM 15 to miscompile it."""
+    x = gt.asarray([0.5, 0.1, -0.3, 2.5, -4, 0, gt.nan], dtype)
+    stored = gt.expm1(x)
+    gt.evaluate(stored)
+    for outer in gt.expm1, lambda y: gt.where(gt.isnan(y), y, gt.copysign(x, y)):
+        assert_equal(outer(gt.expm1(x)), outer(stored).numpy())
+
+
 def complex_grid(dtype):
     magnitudes = np.array([0, 0.5, 1, 2, inf], np.finfo(dtype).dtype)
     return complex_from(*all_pairs(np.concatenate([magnitudes, -magnitudes, magnitudes[:1] * nan])))
