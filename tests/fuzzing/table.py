@@ -399,7 +399,6 @@ LINALG = [
         xp.linalg.cholesky({DOMINANT}, upper={{flag}})
         xp.linalg.inv({DOMINANT})
         xp.linalg.solve({DOMINANT}, {{kin(*pick((k,), (k, size)))}})
-        xp.linalg.det({DOMINANT} / {{k}})
         xp.linalg.slogdet({DOMINANT})
         xp.linalg.cond({DOMINANT}, {{pick(None, 1, 2)}})
         xp.linalg.matrix_power({DOMINANT}, {{n(-2, 3)}})
@@ -416,6 +415,7 @@ LINALG = [
         xp.linalg.eig({DOMINANT})[0].sum(-1)
         xp.linalg.matrix_norm({MATRIX}, keepdims={{flag}}, ord={{pick(1, -1, 2, word('fro nuc'), 'xp.inf')}})
     """, needs=tame_single),
+    *calls(SERIAL, "fc", f"xp.linalg.det({DOMINANT} / {{k}})", needs=tame_single),
     *calls(SUMMED, ANY, """
         xp.linalg.vector_norm({x}, axis={axes}, keepdims={flag}, ord={pick(1, 2, 3, 'xp.inf', '-xp.inf')})
         xp.linalg.norm({x}, axis={axis_or_none})
