@@ -44,7 +44,7 @@ def _faults_of_source(source, workgroup_bytes):
         if any(re.search(r"\bbool\b", kind) for kind in shared):
             faults.append("keeps booleans in workgroup memory")
         # WGSL has no sizeof, but refuses too small a @size. WebGPU counts each variable in units of 16 bytes.
-        unit = 32 if "f64" in code else 16  # A vec4<f64> cannot be aligned to less.
+        unit = 32 if "f64" in code or "<u64>" in code else 16  # Four of those cannot be aligned to less.
         members = "".join(f"@align({unit}) member{number}: {kind}," for number, kind in enumerate(shared))
         probe = f"struct All {{{members}}} struct Probe {{ @size({workgroup_bytes}) all: All }}"
         if report := _naga_report("".join(_TYPE_DECLARATION.findall(code)) + probe):

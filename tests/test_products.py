@@ -68,6 +68,15 @@ def test_every_tile_reads_any_view_and_splits_the_depth(number, monkeypatch, web
         )
 
 
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+@pytest.mark.parametrize("rows, depth, columns", [(70, 33, 45), (16, 3000, 20)])
+def test_wide_integer_products_keep_all_64_bits(dtype, rows, depth, columns):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(0, 2**64, (depth, n), np.uint64).astype(dtype) for n in (rows, columns))
+    assert_equal(gt.asarray(a).T @ gt.asarray(b), a.T @ b)
+    assert_equal(gt.asarray(a % 7).T @ gt.asarray(b), (a % 7).T @ b)  # In one word.
+
+
 def test_what_lies_beside_an_operand_does_not_reach_the_product():
     padded = np.full((20, 20), np.nan, "float32")
     padded[2:15, 3:12] = whole_numbers(np.random.default_rng(2), (13, 9))

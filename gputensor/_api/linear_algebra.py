@@ -122,7 +122,7 @@ def _product(op: str, a: Array, b: Array) -> Array:
     device, dtype = a._device, a.dtype
     if b.dtype != dtype:
         dtype = dtypes.promote(dtype, b.dtype, has_float64=device.has_float64)
-    left, right, shape, is_reduced = _arranged(op, a._view, b._view, dtype, device.fuses)
+    left, right, shape, is_reduced = _arranged(op, a._view, b._view, dtype, device.fuses, device.has_float64)
     if not a.size or not b.size:
         return filled(device, shape, 0, dtype)
     if device.fuses and dtype.kind == "c" and min(shape[-2:]) > 1:
@@ -141,7 +141,9 @@ def _product(op: str, a: Array, b: Array) -> Array:
 
 
 @lru_cache(MEMO_SIZE)
-def _arranged(op: str, a: View, b: View, dtype: DType, fuses: bool) -> tuple[View, View, Shape, bool]:
+def _arranged(
+    op: str, a: View, b: View, dtype: DType, fuses: bool, has_64_bits: bool
+) -> tuple[View, View, Shape, bool]:
     """The operands' views, the result's shape, and whether those views are to be multiplied and summed."""
     batch = broadcast_shapes(op, a.shape[:-2], b.shape[:-2])
     (rows, depth), columns = a.shape[-2:], b.shape[-1]
@@ -149,7 +151,7 @@ def _arranged(op: str, a: View, b: View, dtype: DType, fuses: bool) -> tuple[Vie
     # Against a single matrix, a batch is just more rows.
     if batch and prod(b.shape[:-2]) == 1 and (tall := reshaped(a, (prod(batch) * rows, depth))):
         a, b, batch, rows = tall, b.split(b.shape[-2:]), (), tall.shape[0]
-    is_tiled = dtype.kind == "f" or (dtype.kind in "iu" and dtype.itemsize <= 4)
+    is_tiled = dtype.kind == "f" or (dtype.kind in "iu" and (dtype.itemsize <= 4 or has_64_bits))
     if fuses and (not is_tiled or min(rows, columns, depth) == 1 or rows * columns < _FEWEST_TILED):
         # Each operand is read about once, which a reduction does at the rate of memory.
         b = with_axes_last(b, (len(b.shape) - 2,))

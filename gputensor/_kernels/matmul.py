@@ -18,7 +18,8 @@ def tiled(job: Job[MatMul]) -> list[Launch]:
     *batch, rows, columns = op.shape
     depth, dtype = a.view.shape[-1], op.storage.dtype
     # Narrow integers wrap, so their low bits are those of a 32-bit sum.
-    sum_dtype = dtypes.accumulator(dtype) if dtype.kind == "f" else dtypes.uint32
+    whole = dtypes.uint64 if dtype.itemsize == 8 else dtypes.uint32
+    sum_dtype = dtypes.accumulator(dtype) if dtype.kind == "f" else whole
     tile, parts, _ = choose_tiling(rows, columns, depth, prod(batch), sum_dtype.itemsize, job.caps)
     partials = job.scratch(storage_of(sum_dtype), parts, size_of(op)) if parts > 1 else None
     column_run = gcd(columns, 4)
