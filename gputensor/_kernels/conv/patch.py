@@ -21,6 +21,8 @@ _MAX_SUMS = 96
 _FEWEST_CHANNELS = 8
 #: More workgroup memory would let too few workgroups run at once.
 _MAX_BYTES = 24 * 2**10
+#: Channels to stage at once, best first.
+_STAGED = (8, 4, 2)
 
 
 class Layout(NamedTuple):
@@ -79,9 +81,10 @@ def _stage_bytes(op: Convolve, channels: int) -> int:
 
 def _staged_channels(op: Convolve, caps: Capabilities) -> int:
     room = min(_MAX_BYTES, caps.workgroup_bytes - 1024)
-    return next(
-        (channels for channels in (2 * _team(op), _team(op)) if _stage_bytes(op, channels) <= room), 0
+    fitting = (
+        channels for channels in _STAGED if channels >= _team(op) and _stage_bytes(op, channels) <= room
     )
+    return next(fitting, 0)
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:
