@@ -101,7 +101,7 @@ def is_public(name):
 
 
 def is_documented(value):
-    return inspect.isroutine(value) or (inspect.isclass(value) and value.__module__.startswith("gputensor"))
+    return inspect.isroutine(value) or (inspect.isclass(value) and value.__module__.startswith("gputensor."))
 
 
 def grouped(module):

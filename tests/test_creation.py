@@ -202,7 +202,7 @@ def test_limits_are_numpys_as_python_numbers():
 
 
 def test_isdtype_agrees_with_numpy():
-    for kind in ("bool", "signed integer", "integral", "numeric", ("real floating", gt.uint8), gt.complex64):
+    for kind in ("bool", "signed integer", "integral", "numeric", ("real floating", np.uint8), np.complex64):
         for dtype in map(np.dtype, device_dtypes()):
             assert gt.isdtype(dtype, kind) == np.isdtype(dtype, kind)
 
