@@ -10,7 +10,7 @@ from pathlib import Path
 
 from matplotlib import pyplot
 
-BARS = {"torch": ("against PyTorch (strict float32)", "#2b6cb0"), "tf32": ("against TF32", "#f6ad55")}
+BARS = {"torch": ("against PyTorch", "#2b6cb0"), "tf32": ("against PyTorch with TF32", "#f6ad55")}
 
 
 def draw(axes, op, rows):
