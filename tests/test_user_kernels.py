@@ -229,9 +229,34 @@ def test_faulty_wgsl_raises_at_its_place_and_spoils_nothing(webgpu, source, mess
     assert pending.tolist() == [2] * 3
 
 
-def test_a_builtin_that_aborts_on_64_bits_is_refused(webgpu):
+@pytest.mark.parametrize("builtin", ["countLeadingZeros", "countOneBits", "firstTrailingBit"])
+def test_a_builtin_that_aborts_on_64_bits_is_refused(webgpu, builtin):
     with pytest.raises(SyntaxError, match="crashes drivers" if webgpu.caps.int64 else "has no u64"):
-        gt.kernel("fn f(x: u32) -> u32 { return u32(countLeadingZeros(u64(x))); }")(1)
+        gt.kernel(f"fn f(x: u32) -> u32 {{ return u32({builtin}(u64(x))); }}")(1)
+
+
+@pytest.mark.parametrize(
+    ("source", "at"),
+    [
+        ("fn f(x: f64) -> f64 { return sin(x); }", "sin"),
+        ("fn f(x: f64) -> f64 { return f64(cos(f32(exp(vec2(x, x)).y))); }", "exp"),
+        (RESULT + MAIN.format("var two = 2.0lf; y[0] = u32(log(two));"), "log"),
+    ],
+    ids=["scalar", "vector", "shader"],
+)
+def test_a_builtin_that_is_wrong_on_f64_is_refused(webgpu, source, at):
+    if not webgpu.has_float64:
+        pytest.skip("needs a device with float64")
+    with pytest.raises(SyntaxError, match=f"no {at} for f64") as caught:
+        gt.kernel(source)(gt.ones(1, "uint32"), **{"workgroups": 1} if "@compute" in source else {})
+    assert caught.value.text[caught.value.offset - 1 :].startswith(at)
+
+
+def test_builtins_on_f32_and_on_constants_work_beside_f64(webgpu):
+    if not webgpu.has_float64:
+        pytest.skip("needs a device with float64")
+    mixed = gt.kernel("fn f(x: f64) -> f64 { return sqrt(x) * cos(0.0) + f64(exp2(f32(x))); }")
+    assert float(mixed(4.0)) == pytest.approx(18)
 
 
 def test_a_kernel_with_a_users_code_fused_in_is_compiled_with_bounds_checks(webgpu, monkeypatch):

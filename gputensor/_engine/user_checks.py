@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from .._core.dtypes import DType
 from .._core.shader import Shader
-from .._core.wgsl_source import Rewriting, Source, Token, Tokens, bracketed
+from .._core.wgsl_source import Place, Rewriting, Source, Token, Tokens, bracketed
 from .._graph.user import UserFunction
 from .._kernels import user
 from .._kernels.wgsl_types import compute_type as compute_type
@@ -24,12 +24,17 @@ if TYPE_CHECKING:
 _MAX_ARRAY_BYTES = 8 * 2**10
 #: naga recurses into brackets and along chains of operators, until its stack overflows.
 _MAX_NESTING, _MAX_CHAIN_TOKENS = 100, 1000
-#: naga accepts these for 64-bit integers, and then hands the driver code on which it aborts.
+#: naga accepts these for 64-bit integers, and then hands the driver code on which it may abort.
 _ONLY_32_BITS = {"countLeadingZeros", "countTrailingZeros", "firstLeadingBit", "reverseBits", "extractBits",
-                 "insertBits"}  # fmt: skip
+                 "insertBits", "countOneBits", "firstTrailingBit"}  # fmt: skip
+#: naga accepts these for f64, which SPIR-V does not allow. A driver may then give zeros for `sin`.
+_ONLY_SINGLE = {"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh",
+                "acosh", "atanh", "exp", "exp2", "log", "log2", "pow", "radians", "degrees"}  # fmt: skip
+_DOUBLE = re.compile(r"f64|\d\S*lf")
 _WIDE_INTEGER = re.compile(r"[iu]64|\d\w*l[iu]")
+_GIVEN_DOUBLE = re.compile(r"argument #1 has type `(vec\d<)?f64")
 _SHOWN_LINE = re.compile(r" *(\d+) │")
-_CARETS = re.compile(r" *│[ │]*(\^+) ?(.*)")
+_CARETS = re.compile(r" *│[ │]*(\^+)[ ^]*(.*)")
 _NAGA_SCALAR = re.compile(r"Scalar\(Scalar \{ kind: (\w)\w+, width: (\d) \}\)")
 
 
@@ -72,6 +77,7 @@ def _compile(
         report = device._stream.pipelines.fault_in(shader.source)
         if report is None:
             _refuse_wide_bit_functions(source)
+            _refuse_double_functions(device, shader.source, source, rewriting)
             _refuse_large_memory(device, source)
             report = device._stream.pipelines.fault_in_pipeline(shader)
     if report is not None:
@@ -107,6 +113,27 @@ def _refuse_wide_bit_functions(source: Source) -> None:
                     f"{token.text} crashes drivers or is wrong on 64-bit integers, so a kernel that has i64 "
                     "or u64 cannot use it; work on two u32 words",
                     token,
+                )
+
+
+def _refuse_double_functions(
+    device: WebGpuDevice, compiled: str, source: Source, rewriting: Rewriting
+) -> None:
+    """Only naga knows the type of a call, so each in turn is given to a builtin that takes only f32."""
+    if not any(_DOUBLE.fullmatch(token.text) for token in source.tokens):
+        return
+    code = Source(rewriting.code, Place())
+    builtins = _ONLY_SINGLE - {item.name.text for item in code.declarations if item.name}
+    for position, (name, after) in enumerate(pairwise(code.tokens)):
+        if name.text in builtins and after.text == "(":
+            closer = code.tokens[-len(bracketed(code.tokens[position + 1 :])[1]) - 1]
+            probe = code.rewritten({name: f"quantizeToF16({name.text}", closer: "))"}).code
+            report = device._stream.pipelines.fault_in(compiled.replace(rewriting.code.strip(), probe))
+            if report and _GIVEN_DOUBLE.search(report):
+                raise source.error(
+                    f"drivers have no {name.text} for f64; convert with f32(...), or compute it on the array "
+                    "before the kernel",
+                    rewriting.origins[name.start],
                 )
 
 
