@@ -133,6 +133,24 @@ def test_a_copy_of_a_pending_view_goes_by_value(duplicate):
     assert_equal(twin, VALUES.T[::2] * 2)
 
 
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copied_scalar_is_a_scalar_and_a_copied_0d_array_is_written_in_place(duplicate):
+    total, variable, keyed = duplicate((gt.arange(3).sum(), gt.zeros(()), {gt.arange(3).max(): "two"}))
+    before = total, variable
+    total += 1
+    variable += 1
+    assert [x.item() for x in before] == [3, 1] and keyed[2] == "two" and total.dtype == "int64"
+
+
+@pytest.mark.once
+def test_a_jitted_function_can_be_pickled_by_value():
+    import cloudpickle
+
+    step, x = gt.jit(lambda x: x + 1), gt.zeros(2)
+    step(x)
+    assert pickle.loads(cloudpickle.dumps(step))(x).tolist() == [1, 1]
+
+
 def test_a_function_with_out_keeps_its_name_and_can_be_pickled():
     for function in (gt.sin, gt.sum, gt.cbrt, gt.median):
         assert pickle.loads(pickle.dumps(function)) is function is getattr(gt, function.__name__)

@@ -26,7 +26,7 @@ def from_dlpack(x: Any, /, *, device: Device | str | None = None, copy: bool | N
     return creation.as_array(np.from_dlpack(x, device="cpu"), resolve_device(device or "cpu"), "from_dlpack")
 
 
-def from_pickle(values: HostArray, device: str | None, /) -> Array:
+def from_pickle(values: HostArray | np.generic, device: str | None, /) -> Array:
     """What `pickle` calls to restore an array.
 
     The array goes to the device named if this machine has it, else to the default one, and to "cpu" if that
@@ -35,14 +35,16 @@ def from_pickle(values: HostArray, device: str | None, /) -> Array:
     is_present = device is None or device == "cpu" or device in device_names()
     target = resolve_device(device if is_present else None)
     lacks_dtype = values.dtype in dtypes.SINGLE_OF_DOUBLE and not target.has_float64
-    return creation.asarray(values, device="cpu" if lacks_dtype else target)
+    x = creation.asarray(values, values.dtype, device="cpu" if lacks_dtype else target)
+    return x[()] if isinstance(values, np.generic) else x
 
 
 from_pickle.__module__ = "gputensor"  # Pickles outlive the layout of the package.
 
 
 def reduced(x: Array) -> tuple[object, ...]:
-    return from_pickle, (x.numpy(), None if x._device is resolve_device(None) else x._device.name)
+    values = x.numpy()[()] if x._is_scalar else x.numpy()
+    return from_pickle, (values, None if x._device is resolve_device(None) else x._device.name)
 
 
 def token(x: Array) -> tuple[object, ...]:

@@ -42,8 +42,7 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
     """
     if not callable(function):
         raise TypeError(f"jit: takes a function, got {type(function).__name__}")
-    recordings: dict[Hashable, _Recording] = {}
-    lock = threading.Lock()
+    recordings = _Recordings()
 
     def call(arguments: Any, options: Any, signature: _Signature) -> Any:
         key = tuple(signature.items)
@@ -53,7 +52,7 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
             if cells is not None:
                 return recording.results_from(cells)
         result, recording = _record(function, arguments, options, signature)
-        with lock:
+        with recordings.lock:
             recordings.pop(key, None)
             if recording:
                 recordings[key] = recording
@@ -75,6 +74,16 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
         return result
 
     return jitted
+
+
+class _Recordings(dict[Hashable, "_Recording"]):
+    """Those of one function. They stay behind when it is pickled by value, as for a worker of dask's."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Recordings, ()
 
 
 class _Signature:

@@ -23,19 +23,8 @@ from .scalar_types import ScalarType
 
 #: Values that cannot change, and are the same if their type and `repr` are. That tells 0.0 from -0.0.
 PLAIN = (
-    bool,
-    int,
-    float,
-    complex,
-    str,
-    bytes,
-    type(None),
-    type(...),
-    range,
-    np.generic,
-    np.dtype,
-    ScalarType,
-)
+    bool, int, float, complex, str, bytes, type(None), type(...), range, np.generic, np.dtype, ScalarType,
+)  # fmt: skip
 #: Any other special method may run without being named. A comparison names `__eq__`.
 _EXPLICIT = frozenset(
     ["__init__", "__post_init__", "__new__", "__getnewargs__", "__del__", "__repr__", "__eq__"]
