@@ -83,6 +83,33 @@ def test_our_arrays_can_direct_a_write_to_a_numpy_array():
     assert host.tolist() == [7, 5, 8]
 
 
+WRITES = """
+xp.add.at(counts, [0, 0], 1.5); xp.multiply.at(counts, [1, 1], x[0, :2] / 2)
+xp.add.at(counts, [0, 0], [2, 3]); xp.put_along_axis(x, counts[1:], 9, None)
+xp.fill_diagonal(host, x[0, :2]); xp.put_along_axis(host, counts[:2, None], x[:, :1], 1)
+xp.modf(x / 4, out=(x, host)); xp.divmod(x, 2, out=(x, None)); xp.isposinf(x[0] * np.inf, out=counts)
+xp.concatenate([host[1:], host[:1]], 0, x); xp.copyto(dst=x, src=2)
+"""
+
+
+@pytest.mark.parametrize("xp", [np, gt], ids=["numpy", "gputensor"])
+@pytest.mark.parametrize("statement", listed(WRITES))
+def test_a_write_does_what_numpys_would(statement, xp):
+    def written(xp, upload):
+        arrays = {"x": upload(VALUES), "counts": upload([0, 2, 1]), "host": VALUES * 3}
+        eval(statement, {"xp": xp, "np": np, **arrays})
+        return arrays.values()
+
+    for got, want in zip(written(xp, gt.asarray), written(np, np.array)):
+        assert_equal(got, want)
+
+
+def test_put_along_a_flattened_transpose_reaches_the_array():
+    x = gt.zeros((2, 3))
+    gt.put_along_axis(x.T, gt.asarray([1]), 9, None)
+    assert x.tolist() == [[0, 0, 0], [9, 0, 0]]
+
+
 def test_an_out_that_was_filled_on_the_host_is_returned():
     fraction, exponent = gt.zeros((2, 3)), gt.zeros((2, 3), "int32")
     returned = np.frexp(VALUES, fraction, exponent)

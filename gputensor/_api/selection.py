@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+import numpy as np
+
 from .._array import Array
 from .._core import dtypes
 from . import creation, indexed, manipulation
@@ -52,10 +54,17 @@ def take_along_axis(x: Array, /, indices: Any, axis: int | None = -1) -> Array:
     return indexed.read(indexed.select_along(x, index, "take_along_axis"))
 
 
-def put_along_axis(x: Array, /, indices: Any, values: Any, axis: int = -1) -> None:
+def put_along_axis(x: Any, /, indices: Any, values: Any, axis: int | None = -1) -> None:
     """Write `values` where `take_along_axis` would read. Among duplicate indices the last wins."""
     op = "put_along_axis"
+    if isinstance(x, np.ndarray):
+        np.put_along_axis(
+            x, np.asarray(indices), values.numpy() if isinstance(values, Array) else values, axis
+        )
+        return
     if not isinstance(x, Array):
-        raise TypeError(f"{op}: writes to a gputensor array, got {type(x).__name__}")
-    x, index = _operands(x, indices, as_axis(axis, x.ndim, op), op)
-    indexed.write(indexed.select_along(x, index, op), values)
+        raise TypeError(f"{op}: writes to a gputensor or NumPy array, got {type(x).__name__}")
+    target, index = _operands(x, indices, axis, op)
+    indexed.write(indexed.select_along(target, index, op), values)
+    if target._cell is not x._cell:  # Flattening took a copy.
+        x[...] = target.reshape(x.shape)

@@ -7,13 +7,22 @@ from functools import cache, lru_cache
 from inspect import Parameter, Signature, signature
 from typing import Any
 
+import numpy as np
+
+#: Before NumPy 2.4, a function written in C has no signature. With these, a write depends on the names.
+_UNDECLARED: dict[Any, Callable[..., None]] = {
+    np.concatenate: lambda arrays, /, axis=0, out=None, *, dtype=None, casting="same_kind": None,
+    np.copyto: lambda dst, src, casting="same_kind", where=True: None,
+    np.matmul: lambda x1, x2, /, out=None, **options: None,
+}
+
 
 @cache
 def signature_of(function: Callable[..., Any]) -> Signature:
     try:
         return signature(function)
-    except ValueError:  # Before NumPy 2.4, a function written in C has none.
-        return signature(lambda *arguments, **options: None)
+    except ValueError:
+        return signature(_UNDECLARED.get(function, lambda *arguments, **options: None))
 
 
 @cache

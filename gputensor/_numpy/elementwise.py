@@ -14,7 +14,7 @@ from .._array import Array
 from .._core import dtypes
 from . import operands
 from .operands import along, floating, widened
-from .outputs import ufunc
+from .outputs import deliver, ufunc, with_out
 
 __all__ = [
     "allclose", "angle", "array_equal", "cbrt", "deg2rad", "degrees", "divmod", "exp2", "fabs", "fmax",
@@ -111,16 +111,18 @@ def fmod(x1: Any, x2: Any, /) -> Array:
     return gt.where((left != 0) & ((a < 0) != (b < 0)), left - b, left)
 
 
-def divmod(x1: Any, x2: Any, /) -> tuple[Array, Array]:
+def divmod(x1: Any, x2: Any, /, *, out: tuple[Any, Any] = (None, None)) -> tuple[Array, Array]:
     """`x1 // x2` and `x1 % x2`."""
-    return gt.floor_divide(x1, x2), gt.remainder(x1, x2)
+    quotient, rest = gt.floor_divide(x1, x2), gt.remainder(x1, x2)
+    return deliver(quotient, out[0], "divmod"), deliver(rest, out[1], "divmod")
 
 
-def modf(x: Any, /) -> tuple[Array, Array]:
+def modf(x: Any, /, *, out: tuple[Any, Any] = (None, None)) -> tuple[Array, Array]:
     """The fractional and the whole part, both with the sign of `x`."""
     x = floating(x, "modf")
     whole = gt.trunc(x)
-    return gt.copysign(gt.where(gt.isinf(x), 0, x - whole), x), whole
+    fraction = gt.copysign(gt.where(gt.isinf(x), 0, x - whole), x)
+    return deliver(fraction, out[0], "modf"), deliver(whole, out[1], "modf")
 
 
 @ufunc
@@ -130,11 +132,13 @@ def heaviside(x1: Any, x2: Any, /) -> Array:
     return gt.where(x == 0, at_zero, gt.maximum(gt.sign(x), 0))
 
 
+@with_out
 def isposinf(x: Any) -> Array:
     """Whether each element is positive infinity."""
     return gt.isinf(x) & ~gt.signbit(x)
 
 
+@with_out
 def isneginf(x: Any) -> Array:
     """Whether each element is negative infinity."""
     return gt.isinf(x) & gt.signbit(x)

@@ -14,6 +14,7 @@ from .._core.view import View
 from .._engine.device import Device
 from . import operands
 from .outputs import deliver, with_out
+from .writing import written_on_host
 
 __all__ = [
     "convolve", "correlate", "cross", "diag", "diagonal", "dot", "fill_diagonal", "identity", "inner",
@@ -59,11 +60,11 @@ def diag(v: Any, k: int = 0) -> Array:
     return result
 
 
-def fill_diagonal(a: Array, val: Any, wrap: bool = False) -> None:
+def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
     """Write `val`, repeated as needed, to `a[i, i, ...]`. With `wrap`, a tall matrix gets more diagonals."""
     op = "fill_diagonal"
-    if not isinstance(a, Array):
-        raise TypeError(f"{op}: writes to a gputensor array, got {type(a).__name__}")
+    if written_on_host(op, a, val, wrap):
+        return
     if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
         raise ValueError(f"{op}: takes a matrix, or more axes of one size, got shape {a.shape}")
     if wrap and a.ndim == 2:

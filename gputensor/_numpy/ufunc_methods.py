@@ -15,6 +15,7 @@ from .._api.arguments import as_axes, as_axis
 from .._api.recording import record, storage_of_array, with_view
 from .._api.reductions import as_real_array, forms_for_fold, identity_bytes, with_axes_last
 from .._array import Array
+from .._core import dtypes
 from .._graph.ordering import Scan
 from . import grouping, operands, outputs
 
@@ -77,7 +78,9 @@ def _at(function: Callable[..., Array], x: Any, key: Any, /, *values: Any) -> No
     """`x[key] = function(x[key], *values)`, but once for each time that the key names an element."""
     name = function.__name__
     is_associative = name in (*_REDUCTIONS, "bitwise_and", "bitwise_or")
-    if isinstance(x, Array) and len(values) == 1 and (is_associative or name == "subtract"):
+    is_grouped = isinstance(x, Array) and len(values) == 1 and (is_associative or name == "subtract")
+    # NumPy cuts off the fraction after each float that it applies to an integer.
+    if is_grouped and (x.dtype.kind in "fc" or not _has_fractions(values[0])):
         grouping.update_at(x, key, values[0], function, function if is_associative else gt.add)
         return
     # NumPy would hand a call with our arrays in it back to this function.
@@ -86,3 +89,7 @@ def _at(function: Callable[..., Array], x: Any, key: Any, /, *values: Any) -> No
     getattr(np, name).at(target, key, *map(operands.read_back, values))
     if target is not x:
         x[...] = target
+
+
+def _has_fractions(value: Any) -> bool:
+    return outputs.source_dtype(value, dtypes.bool_).kind in "fc"

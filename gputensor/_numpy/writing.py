@@ -62,8 +62,10 @@ def resize(a: Any, new_shape: Any) -> Array:
     )
 
 
-def _on_host(op: str, target: Any, *arguments: Any, **options: Any) -> bool:
+def written_on_host(op: str, target: Any, *arguments: Any, **options: Any) -> bool:
     """If the target is a NumPy array, let NumPy write to it."""
+    if not isinstance(target, Array | np.ndarray):
+        raise TypeError(f"{op}: writes to a gputensor or NumPy array, got {type(target).__name__}")
     if not isinstance(target, Array):
         options = {name: operands.read_back(value) for name, value in options.items()}
         getattr(np, op)(target, *map(operands.read_back, arguments), **options)
@@ -72,7 +74,7 @@ def _on_host(op: str, target: Any, *arguments: Any, **options: Any) -> bool:
 
 def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
     """`dst[...] = src`, where the mask `where` holds."""
-    if _on_host("copyto", dst, src, casting=casting, where=where):
+    if written_on_host("copyto", dst, src, casting=casting, where=where):
         return
     device_of("copyto", dst, src, where)
     require_cast(source_dtype(src, dst.dtype), dst.dtype, casting, "copyto")
@@ -82,12 +84,12 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
 
 def put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
     """`a.flat[ind] = v`. `mode` may "wrap" or "clip" the positions."""
-    if not _on_host("put", a, ind, v, mode=mode):
+    if not written_on_host("put", a, ind, v, mode=mode):
         a.flat[ind if mode == "raise" else gt.take(positions(a.device, (a.size,)), ind, mode=mode)] = v
 
 
 def putmask(a: Any, /, mask: Any, values: Any) -> None:
     """Where `mask` holds, write the element of `values` at that flat position, `values` being repeated."""
-    if not _on_host("putmask", a, mask, values):
+    if not written_on_host("putmask", a, mask, values):
         chosen = gt.asarray(mask, bool, device=a.device).reshape(a.shape)
         a[...] = gt.where(chosen, resize(as_value_for(a, values, "putmask"), a.shape), a)
