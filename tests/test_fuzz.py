@@ -20,7 +20,7 @@ from gputensor._core import dtypes
 NOT_FUZZED = {
     "they compute no elements": """
         broadcast_shapes can_cast finfo iinfo iscomplexobj isdtype isrealobj isscalar may_share_memory ndim
-        result_type shape size device itemsize nbytes storage strides
+        result_type shape size device dtype itemsize nbytes storage strides
     """,
     "the fuzzer runs and reads its programs with them": """
         evaluate jit shares_memory stats synchronize numpy

@@ -67,13 +67,19 @@ def dirty_buffers(device):
     words[rng.random(_WORDS) < 0.5] = 2**32 - 1  # NaN in every float dtype, so even a product with 0 shows.
     garbage = gt.asarray(words, device=device)
     source, take, half = garbage._cell.node.data.buffer, device._pool.take, words.nbytes // 2
+    stream = device._stream
     starts = itertools.cycle(range(0, 1024, 4))
 
     def take_dirty(nbytes):
         lease = take(nbytes)
         size = lease.buffer.nbytes
         for done in range(0, size, half):
-            device._stream.copy(source, next(starts), lease.buffer, done, min(half, size - done))
+            start, count = next(starts), min(half, size - done)
+            # Whichever needs no submit of its own: processes that share a GPU queue for those.
+            if stream._encoder is None:
+                stream.write(lease.buffer, done, words.view(np.uint8)[start : start + count])
+            else:
+                stream.copy(source, start, lease.buffer, done, count)
         return lease
 
     with mock.patch.object(device._pool, "take", take_dirty):

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 from .rules import Rule
 
+#: Kinds of dtype, and ranks.
+ANY, REAL, WHOLE = "biufc", "biuf", "biu"
+AXES, MATRICES = range(1, 7), range(2, 7)
+
 
 @dataclass(frozen=True)
 class Entry:

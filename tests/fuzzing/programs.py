@@ -43,6 +43,13 @@ class Family:
     as_if_large: bool
 
 
+def _dealt(hand, count=5):
+    """Functions are dealt out like cards, so that a few thousand programs in a row meet every entry."""
+    deck, start = divmod(hand * count, len(table.FUNCTIONS))
+    shuffled = random.Random(deck).sample(table.FUNCTIONS, len(table.FUNCTIONS))
+    return (shuffled * 2)[start : start + count]
+
+
 @functools.lru_cache(4)
 def family_of(number):
     rng, missing = random.Random(f"family {number}"), ()
@@ -53,7 +60,7 @@ def family_of(number):
     return Family(
         [dtype for dtype in shuffled if dtype not in missing],
         rng.sample(table.ARITHMETIC, 3),
-        rng.sample(table.WRITES if number % PLAIN_EVERY == 0 else table.FUNCTIONS, 5),
+        table.WRITES if number % PLAIN_EVERY == 0 else _dealt(number - number // PLAIN_EVERY),
         rng.sample(_VARIANTS, rng.choice([0, len(_VARIANTS) // 3])),
         rng.random() < 0.5,
     )

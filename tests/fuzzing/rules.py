@@ -80,6 +80,15 @@ def tame_single(x):
     return tame(x) and x.dtype != "float16"
 
 
+def filled(x):
+    """NumPy's quantiles of nothing have shapes and dtypes of their own."""
+    return x.size and tame(x)
+
+
+def fits_float32(x):
+    return tame(x) and (abs(x.astype("float64")) <= 2**24).all()
+
+
 def summable(x):
     return moderate(x) and tame_if_complex(x)
 

@@ -43,11 +43,9 @@ def flushed(steps, waiting, seed):
 
 def jitted(steps, waiting, seed):
     """A run of steps is recorded on reversed inputs, and replayed on the real ones."""
-    steps = sorted(steps, key=lambda step: not _is_input(step))
+    steps = sorted(steps, key=lambda step: not step.is_input)
     lines, kept = _with_drops(steps, seed)
-    inside = [
-        not _is_input(step) and step not in waiting and _chance(seed, step.text) > 0.2 for step in steps
-    ]
+    inside = [not step.is_input and step not in waiting and _chance(seed, step.text) > 0.2 for step in steps]
     if True not in inside:
         return _joined(lines), kept
     start = inside.index(True)
@@ -59,7 +57,7 @@ def jitted(steps, waiting, seed):
 
     arguments, results = ", ".join(alive(start)), "".join(f"{name}, " for name in alive(stop))
     for step, group in zip(steps, lines):
-        if _is_input(step):
+        if step.is_input:
             group[0] = step.text.removesuffix("))") + ", order))"
     return (
         f"@xp.jit\ndef middle({arguments}):\n{_joined(lines[start:stop], 1)}\n    return ({results})\n"
@@ -67,7 +65,3 @@ def jitted(steps, waiting, seed):
         "try:\n    start(-1)\nexcept (IndexError, ValueError):\n    pass  # Reversed inputs may not suit.\n"
         f"({results}) = start(1)\n{_joined(lines[stop:])}"
     ), kept
-
-
-def _is_input(step):
-    return step.text.partition(" = ")[2].startswith("xp.asarray(values(") and not step.operands

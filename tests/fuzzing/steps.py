@@ -47,6 +47,10 @@ class Step:
         return {name.removeprefix("target_"): scope[name] for name in (*self.results, *copies)}
 
     @property
+    def is_input(self):
+        return " = xp.asarray(values(" in self.marked
+
+    @property
     def names(self):
         return set(re.findall(r"\bv\d+\b", self.text))
 
