@@ -178,3 +178,14 @@ def test_pygfx_draws_points_from_a_shared_buffer(webgpu):
     assert done.returncode == 0, done.stderr
     # An arc of points makes a quarter turn.
     assert done.stdout.split("\n")[:3] == ["frame 0: top", "frame 1: left", "readbacks: 0"]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "bool"])
+def test_a_write_leaves_the_rest_of_the_last_word_alone(webgpu, dtype):
+    buffer = buffer_with(np.full(16, 77, "uint8"))
+    x = gt.from_wgpu(buffer, 3, dtype)
+    x[...] = 0
+    x += gt.ones(3, dtype)
+    x[...] = x[::-1]
+    assert contents(buffer, dtype, 3) == [1] * 3 and gt.to_wgpu(x) is buffer
+    assert set(contents(buffer, "uint8", 16)[x.nbytes :]) == {77}

@@ -360,3 +360,15 @@ def test_kernels_replay_under_jit():
     for _ in range(3):
         step(x, y)
     assert y.tolist() == [-3, 6]
+
+
+def test_two_results_of_a_shader_may_interleave_but_not_overlap():
+    source = RESULT + RESULT.replace("binding(0)", "binding(1)").replace(" y", " z")
+    shader = gt.kernel(
+        source + MAIN.format("y[0] = 1; z[0] = 2;"), cpu=lambda y, z: (y.put(0, 1), z.put(0, 2))
+    )
+    x = gt.zeros(4, "uint32")
+    with pytest.raises(ValueError, match="y and z are both written"):
+        shader(x[1:], x, workgroups=1)
+    shader(x[::2], x[1::2], workgroups=1)
+    assert x.tolist() == [1, 2, 0, 0]

@@ -45,13 +45,17 @@ def to_wgpu(x: Array, /) -> Any:
     device = _on_webgpu(x._device, "to_wgpu")
     if not x.size:
         raise ValueError(f"to_wgpu: wgpu cannot bind an empty buffer, got shape {x.shape}")
-    if not x._view.covers(x._cell.node.size):
+    from .._engine import sharing
+
+    size = x._cell.node.size
+    padding = (size - x.size) * x.itemsize
+    if isinstance(x._cell, sharing.SharedCell) and padding < WORD_BYTES:
+        size = x.size  # As `from_wgpu` made it.
+    if not x._view.covers(size):
         raise ValueError(
             "to_wgpu: x is a slice, transpose or broadcast of another array; share that one, or x.copy()"
         )
     require_writable(x, "to_wgpu")
-    from .._engine import sharing
-
     return sharing.as_sharing(device).export(x._as_variable()._cell)
 
 
@@ -80,7 +84,9 @@ def from_wgpu(buffer: Any, /, shape: Any = None, dtype: Any = "float32", *, copy
         )
     if not nbytes:
         return creation.zeros(sizes, storage.dtype, device=device)
-    cell = (device.snapshot if copy else device.adopt)(buffer, prod(sizes), storage)
+    # Kernels write whole words. As a view of those, the array leaves the rest of its last word alone.
+    size = prod(sizes) if copy else nbytes // storage.itemsize
+    cell = (device.snapshot if copy else device.adopt)(buffer, size, storage)
     return Array(device, cell, dense(sizes))._as_variable()
 
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+
+import gputensor
 
 from .._array import Array
 from .._core import dtypes
@@ -102,6 +105,11 @@ class ShaderKernel:
         arrays = [self._array(buffer, given[buffer.name], device) for buffer in self._buffers]
         words = self._uniform_words(given, device)
         targets = arrays[: self._written]
+        for (one, a), (other, b) in combinations(zip(self._buffers, targets), 2):
+            if a._cell is b._cell and gputensor.shares_memory(a, b):
+                raise ValueError(
+                    f"{name}: {one.name} and {other.name} are both written, so they cannot overlap"
+                )
         if all(grid) and any(x.size for x in targets):
             self._record(arrays, words, grid)
         return targets[0] if len(targets) == 1 else tuple(targets)
