@@ -71,7 +71,9 @@ def _written(xp, x, name, *arguments, **options):
 
 
 _ELEMENTWISE = [
-    *_each("cbrt degrees radians fabs modf", _of_x, FLOATS, "deg2rad rad2deg exp2 sinc isposinf isneginf"),
+    *_each(
+        "cbrt degrees radians fabs modf rint", _of_x, FLOATS, "deg2rad rad2deg exp2 sinc isposinf isneginf"
+    ),
     *_each("", _of_x_and_y, FLOATS, "fmax fmin heaviside isclose"),
     *_each("", _of_x, ("complex64",), "angle"),
     _case("fmod", lambda xp, x, positive: xp.fmod(x, positive), torch=True),
@@ -79,6 +81,7 @@ _ELEMENTWISE = [
     _case("nan_to_num", lambda xp, gappy: xp.nan_to_num(gappy), FLOATS, True),
     _case("select", lambda xp, mask, x, y: xp.select([mask, x > 0], [x, y])),
     _case("polyval", lambda xp, taps, x: xp.polyval(taps, x), _SINGLE),
+    Case("roots", lambda xp, taps: xp.sort(abs(xp.roots(taps))), _SINGLE, {"torch": None, "cupy": None}),
     _case("interp", lambda xp, x, knots: xp.interp(x, knots, knots), _SINGLE),
     _case("digitize", lambda xp, x, knots: xp.digitize(x, knots), _SINGLE),
 ]

@@ -40,6 +40,8 @@ CASES = [
     Case("cumulative_prod", lambda xp, factors: xp.cumulative_prod(factors, axis=1)),
     Case("diff", lambda xp, x: xp.diff(x, axis=1)),
     Case("vecdot", lambda xp, x, y: xp.vecdot(x, y)),
+    Case("linalg.vecdot", lambda xp, x, y: xp.linalg.vecdot(x, y), ("float32",), {"cupy": None}),
+    Case("linalg.matmul", lambda xp, x, row: xp.linalg.matmul(row, x), ("float32",), {"cupy": None}),
     Case("matmul", lambda x, y: x @ y, ("float32",), has_own_target=True),
     Case("matmul of halves", lambda x, y: x @ y, ("float16",), has_own_target=True),
     Case("matmul of integers", lambda x, y: x[:512] @ y, ("int64", "uint8")),

@@ -29,7 +29,9 @@ _FLOAT16_TOLERANCE = 1e-2
 _UNTIMED = """broadcast_shapes can_cast devices evaluate explain finfo free_memory from_dlpack from_pickle
     iinfo isdtype jit kernel pack_filter profile result_type stats synchronize
     asanyarray asfortranarray atleast_1d atleast_2d atleast_3d frombuffer fromfile fromiter genfromtxt
-    iscomplexobj isrealobj ix_ load loadtxt may_share_memory ndim shape size"""
+    iscomplexobj isrealobj ix_ load loadtxt may_share_memory ndim shape size
+    asarray_chkfinite asmatrix from_wgpu from_wgpu_device isscalar nditer nested_iters random.default_rng
+    require shares_memory to_wgpu to_wgpu_device"""
 
 # The peers remark on their own speed, and on casts that the cases mean.
 warnings.simplefilter("ignore")
