@@ -13,7 +13,8 @@ PAGE = Path(__file__).with_name("reference.md")
 #: Each section, and the modules whose functions it lists. Those of any other module come last.
 SECTIONS = {
     "Spatial ops": "_spatial",
-    "Creating arrays": "_api.creation _api.ranges _api.grids _api.exchange _numpy.grids _numpy.from_host",
+    "Creating arrays": "_api.creation _api.ranges _api.grids _api.exchange _numpy.grids "
+    "_numpy.progressions _numpy.windows _numpy.from_host",
     "Data types": "_api.data_types",
     "Elementwise": "_api.elementwise _api.transcendental _api.logic _numpy.elementwise",
     "Shapes and joining": "_api.manipulation _api.joining _numpy.joining _numpy.padding",

@@ -32,8 +32,8 @@ NOT_FUZZED = {
         is_integer tobytes tofile tolist
     """,
     "NumPy computes them, on the host": """
-        bartlett blackman frombuffer fromfile fromiter genfromtxt geomspace hamming hanning kaiser load
-        asarray_chkfinite asmatrix loadtxt logspace nditer nested_iters roots
+        frombuffer fromfile fromiter genfromtxt load asarray_chkfinite asmatrix loadtxt nditer nested_iters
+        roots
     """,
     "it runs the user's WGSL": "kernel",
 }

@@ -100,6 +100,10 @@ ogrid[1:3, 0:6:2]; mgrid[:4]; r_[0, v, 2:5]; c_[v, m.T]; diag_indices(3); tril_i
 triu_indices(4, 1); logspace(-3, 3, 7); geomspace(1, 256, 9); hanning(5); fromiter(range(3), "int16")
 lib.stride_tricks.as_strided(v[1:], (3, 2), (8, -4)); array(m, ndmin=3); ascontiguousarray(m.T)
 asfortranarray(m); isscalar(v.sum()); isscalar(v[0, ...])
+logspace(v[:2], 1, 3, base=[[2], [3]], axis=-1); geomspace(-w, -9, 3, False, axis=1)
+geomspace(1j, -8, 4, dtype="complex64")
+geomspace(-1, 4, 3); geomspace(2, 3, 0); geomspace(2, 3, 1); logspace(0, 1, 0); logspace(0, 3, 4, base=-2)
+logspace(0, 9, 10, dtype="int32"); hanning(0); hamming(1); bartlett(6.5); blackman(4.0); kaiser(2, 0)
 """
 
 

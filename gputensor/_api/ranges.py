@@ -26,7 +26,7 @@ _FIXED_BITS = 62
 _MAX_EXPONENT = 126
 
 
-def _number(value: Any, name: str, op: str) -> Any:
+def as_number(value: Any, name: str, op: str) -> Any:
     number = value.item() if getattr(value, "shape", None) == () else value
     if not isinstance(number, int | float | complex):
         raise TypeError(f"{op}: {name} takes a number, got {value!r}")
@@ -48,7 +48,7 @@ def arange(
     """
     target = resolve_device(device)
     bounds = (0, start, step) if stop is None else (start, stop, step)
-    start, stop, step = bounds = tuple(_number(bound, "each bound", "arange") for bound in bounds)
+    start, stop, step = bounds = tuple(as_number(bound, "each bound", "arange") for bound in bounds)
     is_whole = all(isinstance(bound, int) for bound in bounds)
     if step == 0 or not (is_whole or all(not isinstance(b, complex) and math.isfinite(b) for b in bounds)):
         raise ValueError(
@@ -68,7 +68,7 @@ def arange(
                 raise OverflowError(f"arange: {value} does not fit {wanted}; pass a dtype that holds it")
     elif not is_whole or max(abs(start), abs(last)) >= 2**63:
         return _line(target, count, float(start), float(step), {}, wanted)
-    return _whole_line(target, count, int(start), int(step), wanted)
+    return whole_line(target, count, int(start), int(step), wanted)
 
 
 def _count(start: Any, stop: Any, step: Any) -> int:
@@ -105,7 +105,7 @@ def linspace(
         lines, step = _lines_between(start, stop, num, bool(endpoint), target)
         lines = lines if dtype is None else _as_spaced(lines, as_device_dtype(dtype, target, op))
         return (lines, step) if retstep else lines
-    start, stop = _number(start, "start", op), _number(stop, "stop", op)
+    start, stop = as_number(start, "start", op), as_number(stop, "stop", op)
     is_complex = isinstance(start, complex) or isinstance(stop, complex)
     wanted = as_device_dtype((complex if is_complex else float) if dtype is None else dtype, target, op)
     if is_complex and wanted.kind != "c":
@@ -145,7 +145,7 @@ def _as_spaced(values: Array, dtype: DType) -> Array:
     return creation.cast(elementwise.floor(values) if dtype.kind in "iu" else values, dtype)
 
 
-def _whole_line(device: Device, count: int, start: int, step: int, dtype: DType) -> Array:
+def whole_line(device: Device, count: int, start: int, step: int, dtype: DType) -> Array:
     """Exact, in one word if the values fit one. Arithmetic wraps, so only they have to fit."""
     lowest, highest = sorted((start, start + (count - 1) * step))
     exact = dtypes.uint32 if lowest >= 0 and highest < 2**32 else dtypes.int64
@@ -197,9 +197,9 @@ def _fixed_line(
     if is_floored:
         # A value that is whole but for the rounding of the step, here or as a double, must not fall short.
         first += count + 2 ** (_FIXED_BITS - 53) if exponent < -32 else 0
-        fixed = _whole_line(device, count, first, fixed_step, dtypes.int64)
+        fixed = whole_line(device, count, first, fixed_step, dtypes.int64)
         return fixed >> min(-exponent, 63) if exponent < 0 else fixed << min(exponent, 63)
-    values = _whole_line(device, count, first, fixed_step, dtypes.float32)
+    values = whole_line(device, count, first, fixed_step, dtypes.float32)
     for part in (exponent // 2, exponent - exponent // 2):
         values = values * 2.0 ** min(max(part, -_MAX_EXPONENT), _MAX_EXPONENT)
     return values

@@ -13,12 +13,14 @@ from . import (
     matrices,
     nan_reductions,
     padding,
+    progressions,
     quantiles,
     searching,
     spellings,
     standard,
     statistics,
     summation,
+    windows,
     writing,
 )
 from .calculus import *
@@ -30,11 +32,13 @@ from .joining import *
 from .matrices import *
 from .nan_reductions import *
 from .padding import *
+from .progressions import *
 from .quantiles import *
 from .searching import *
 from .spellings import *
 from .statistics import *
 from .summation import *
+from .windows import *
 from .writing import *
 
 # Type checkers see the names imported above, and the standard's functions as they are declared.
@@ -47,6 +51,6 @@ if not TYPE_CHECKING:
     globals().update(_replacing)
     _MODULES = (
         calculus, elementwise, from_host, grids, histograms, joining, matrices, nan_reductions, padding,
-        quantiles, searching, spellings, statistics, summation, writing,
+        progressions, quantiles, searching, spellings, statistics, summation, windows, writing,
     )  # fmt: skip
     __all__ = ["lib", *_replacing, *(name for module in _MODULES for name in module.__all__)]

@@ -15,9 +15,8 @@ from .._core import dtypes
 from .operands import floating, read_back
 
 __all__ = [
-    "asarray_chkfinite", "asmatrix", "bartlett", "blackman", "frombuffer", "fromfile", "fromiter",
-    "genfromtxt", "geomspace", "hamming", "hanning", "kaiser", "load", "loadtxt", "nditer", "nested_iters",
-    "require", "roots",
+    "asarray_chkfinite", "asmatrix", "frombuffer", "fromfile", "fromiter", "genfromtxt", "load", "loadtxt",
+    "nditer", "nested_iters", "require", "roots",
 ]  # fmt: skip
 
 
@@ -40,12 +39,6 @@ def _uploading(make: Callable[..., Any], keeps_double: bool = False) -> Callable
     return call
 
 
-bartlett = _uploading(np.bartlett)
-blackman = _uploading(np.blackman)
-hamming = _uploading(np.hamming)
-hanning = _uploading(np.hanning)
-kaiser = _uploading(np.kaiser)
-geomspace = _uploading(np.geomspace)
 fromiter = _uploading(np.fromiter)
 genfromtxt = _uploading(np.genfromtxt)
 loadtxt = _uploading(np.loadtxt)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 import gputensor as gt
 
 from .._api.arguments import as_int, as_shape
@@ -15,7 +13,7 @@ from .._engine.device import Device
 from . import operands
 
 __all__ = [
-    "c_", "diag_indices", "fromfunction", "indices", "ix_", "logspace", "mgrid", "ogrid", "r_",
+    "c_", "diag_indices", "fromfunction", "indices", "ix_", "mgrid", "ogrid", "r_",
     "tril_indices", "triu_indices", "vander",
 ]  # fmt: skip
 
@@ -104,22 +102,6 @@ def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
     """The rows and columns of the elements on and above diagonal `k`."""
     return gt.nonzero(~gt.tri(n, m, k - 1, bool))
-
-
-def logspace(
-    start: Any,
-    stop: Any,
-    num: int = 50,
-    endpoint: bool = True,
-    base: float = 10.0,
-    dtype: Any = None,
-    *,
-    device: Device | str | None = None,
-) -> Array:
-    """`base` to the powers that `linspace` gives, float32 by default. They are computed on the host."""
-    # In float32 the rounding of an exponent would be magnified, so that 10 ** 3 might not be 1000.
-    values = np.logspace(np.asarray(start, float), np.asarray(stop, float), num, endpoint, base)
-    return gt.asarray(values, float if dtype is None else dtype, device=device)
 
 
 def vander(x: Any, N: int | None = None, increasing: bool = False) -> Array:

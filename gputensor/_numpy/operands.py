@@ -18,6 +18,7 @@ from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.view import Shape
+from .._engine.device import Device
 
 
 def one(x: Any, op: str) -> Array:
@@ -76,6 +77,10 @@ def floating(x: Any, op: str) -> Array:
 def widened(x: Array) -> Array:
     """float16 as float32, so that a result of several steps is rounded only once."""
     return in_dtype(x, dtypes.accumulator(x.dtype))
+
+
+def widest_float(device: Device) -> DType:
+    return dtypes.float64 if device.has_float64 else dtypes.float32
 
 
 def vector(x: Array, name: str, op: str) -> Array:

@@ -136,6 +136,13 @@ CREATION = [
     """),
     *calls(NORMWISE, ANY, """
         xp.linspace({n(-9, 9)}, {n(-9, 9)}, {size}, endpoint={flag}, dtype={dtype('f')})
+        xp.logspace({n(-3, 3)}, {n(-3, 3)}, {size}, endpoint={flag}, dtype={dtype('f')})
+        xp.geomspace({n(1, 99)}, {n(1, 99)}, {size}, endpoint={flag}, dtype={dtype('f')})
+        xp.bartlett({size}).astype("float32")
+        (xp.blackman({size}) + 1).astype("float32")
+        xp.hamming({size}).astype("float32")
+        xp.hanning({size}).astype("float32")
+        xp.kaiser({size}, {n(0, 14)}).astype("float32")
         xp.fft.fftfreq({size}, 0.5)
         xp.fft.rfftfreq({size}, 0.5)
     """),
