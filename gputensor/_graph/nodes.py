@@ -74,21 +74,13 @@ class Node:
         "skipped_writes", "storage",
     )  # fmt: skip
 
-    def __init__(
-        self,
-        storage: Storage,
-        size: int,
-        data: Any = None,
-        leaf: Leaf = Leaf.STORED,
-        call: Call | None = None,
-        inputs: tuple[Node, ...] = (),
-    ) -> None:
+    def __init__(self, storage: Storage, size: int, data: Any = None, leaf: Leaf = Leaf.STORED) -> None:
         self.storage = storage
         self.size = size
         self.data = data
         self.leaf = leaf
-        self.call = call
-        self.inputs = inputs
+        self.call: Call | None = None
+        self.inputs: tuple[Node, ...] = ()
         #: The cell through which arrays can still read it.
         self.holder: ref[Cell] | None = None
         #: The check whose status words this node's kernels are given.

@@ -33,7 +33,6 @@ _THIN_OPS = 3
 class Step:
     """One job. Slots below the plan's `node_count` are the tape's nodes; the others are scratch."""
 
-    description: str
     job: Job[Primitive]
     variant: Variant[Any]
     launches: tuple[Launch, ...]
@@ -52,9 +51,6 @@ class Plan:
     steps: tuple[Step, ...]
     node_count: int
     slot_count: int
-
-    def __str__(self) -> str:
-        return "\n".join(f"{number}. {step.description}" for number, step in enumerate(self.steps, 1))
 
 
 def require_fit(size: int, storage: Storage, caps: Capabilities) -> int:
@@ -190,12 +186,7 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
             whole = job.result._replace(view=dense(job.op.shape))
             load = launches[0].load + 2 * traffic(whole) / caps.submit_work
             launches = (launches[0]._replace(load=load), *launches[1:])
-    functions = [
-        term.function for expression in filter(None, (job.head, job.tail)) for term in expression.terms
-    ]
-    fused = f" with {', '.join(functions)}" if functions else ""
     step = Step(
-        description=f"{type(job.op).__name__} {job.op.shape}{fused}, as {variant.name}: {variant.note}",
         job=job,
         variant=variant,
         launches=launches,
