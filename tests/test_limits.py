@@ -186,7 +186,7 @@ def test_a_submit_ends_once_it_holds_enough_work(webgpu):
 
 @pytest.mark.once
 def test_pieces_of_a_grid_with_two_axes_cover_it_once(webgpu, monkeypatch):
-    monkeypatch.setattr("gputensor._kernels.kernel._MAX_GROUPS_PER_AXIS", 3)
+    monkeypatch.setattr("gputensor._kernels.kernel.MAX_GROUPS_PER_AXIS", 3)
     values = np.arange(50_001, dtype=np.int32)
     x = gt.asarray(values)
     with webgpu.overriding(submit_work=2**20), counting() as added:

@@ -198,7 +198,7 @@ def test_nonzero_reads_back_only_once(rng):
 
 def test_the_spare_workgroups_of_a_folded_grid_do_nothing(webgpu, rng, monkeypatch):
     """Past 65535 workgroups a grid takes a second axis. A low limit gets there with small arrays."""
-    monkeypatch.setattr(kernel, "_MAX_GROUPS_PER_AXIS", 3)
+    monkeypatch.setattr(kernel, "MAX_GROUPS_PER_AXIS", 3)
     values = whole_numbers(rng, (70, 380))
     x, flat = gt.asarray(values), values.ravel()
     with webgpu.overriding():

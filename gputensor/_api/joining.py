@@ -13,7 +13,7 @@ import numpy as np
 from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
-from .._core.storage import Storage, storage_for_moved, storage_of
+from .._core.storage import SECTOR_BYTES, Storage, storage_for_moved, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes, reshaped
 from .._engine.selection import resolve_device
 from .._graph.indexed import MAX_JOINED_ROWS, Join, JoinRows
@@ -27,8 +27,6 @@ __all__ = ["concat", "concatenate", "repeat", "roll", "stack", "tile", "unstack"
 
 #: Smaller arrays share dispatches. A larger one gets its own, which is wide and fuses what computes it.
 _MAX_JOINED_SIZE = 2**16
-#: Memory is written in pieces of this size, and a part of one costs as much as the whole.
-_SECTOR_BYTES = 32
 
 #: For each axis of a result, the sizes and strides by which it runs through an array, outermost first.
 _Steps = tuple[tuple[tuple[int, int], ...], ...]
@@ -159,7 +157,7 @@ def _side_by_side(
         pieces[number] = rows, places[number].split(shape)
     widths = [rows.shape[1] for rows, _ in pieces.values()]
     splits_words = any(width % storage.per_word for width in widths)
-    splits_sectors = shape[0] > 1 and min(widths) * storage.itemsize < _SECTOR_BYTES
+    splits_sectors = shape[0] > 1 and min(widths) * storage.itemsize < SECTOR_BYTES
     return pieces if splits_words or splits_sectors else None
 
 

@@ -13,6 +13,7 @@ import gputensor
 
 from .._array import Array
 from .._core import dtypes
+from .._core.capabilities import MAX_GROUPS_PER_AXIS
 from .._core.dtypes import DType, HostArray
 from .._core.storage import storage_of
 from .._core.view import round_up
@@ -20,7 +21,7 @@ from .._core.wgsl_source import Declaration, Source, Token, bracketed, leading_t
 from .._engine import user_checks
 from .._engine.device import Device
 from .._graph.nodes import call_of
-from .._graph.primitives import Map
+from .._graph.primitives import copying
 from .._graph.user import UserShader
 from . import recording, user_arguments, writing
 from .arguments import as_device_dtype, as_ints
@@ -36,7 +37,6 @@ _DTYPES = {
 _COMPLEX = {dtypes.float32: dtypes.complex64, dtypes.float64: dtypes.complex128}
 _STORED_TYPE = re.compile(r"(?:array<)?(?:vec([24])<|atomic<)?([fiu](?:32|64))>*")
 _UNIFORM_TYPE = re.compile(r"(?:vec([234])<)?([fiu]32)>?")
-_MAX_WORKGROUPS = 65535
 _MAX_UNIFORM_WORDS = 256
 
 
@@ -206,7 +206,7 @@ def _dtype_for(buffer: _Buffer, value: Any) -> DType:
 
 def _copy(x: Array, dtype: DType) -> Array:
     """Unlike `copy_of`, this gives 64-bit integers both their words."""
-    return recording.record(Map(x.shape, storage_of(dtype), "copy", (dtype,)), x)
+    return recording.record(copying(x.shape, storage_of(dtype)), x)
 
 
 def _plain(x: Array, dtype: DType) -> Array:
@@ -218,9 +218,10 @@ def _grid(name: str, workgroups: Any) -> tuple[int, int, int]:
     if workgroups is None:
         raise TypeError(f"{name}: needs workgroups=, the number of workgroups along one to three axes")
     counts = as_ints(workgroups, "workgroups", name)
-    if not 1 <= len(counts) <= 3 or not all(0 <= count <= _MAX_WORKGROUPS for count in counts):
+    if not 1 <= len(counts) <= 3 or not all(0 <= count <= MAX_GROUPS_PER_AXIS for count in counts):
         raise ValueError(
-            f"{name}: workgroups takes one to three numbers from 0 to {_MAX_WORKGROUPS}, got {workgroups!r}"
+            f"{name}: workgroups takes one to three numbers from 0 to {MAX_GROUPS_PER_AXIS}, "
+            f"got {workgroups!r}"
         )
     x, y, z = (*counts, 1, 1)[:3]
     return x, y, z

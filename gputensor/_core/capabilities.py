@@ -6,6 +6,9 @@ from .storage import Storage
 
 #: Kernels index with 32 bits, and divide by multiplying, which needs the top bit free.
 MAX_ELEMENTS = 2**31
+#: What WebGPU guarantees, and all that the kernels ask for: threads in a workgroup, and a grid's sides.
+MAX_THREADS = 256
+MAX_GROUPS_PER_AXIS = 65535
 
 
 @dataclass(frozen=True)

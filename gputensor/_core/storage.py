@@ -8,6 +8,8 @@ from .dtypes import DType, HostArray
 WORD_BYTES = 4
 #: The widest load or store of a shader. Memory reaches its full rate only at this width.
 VECTOR_BYTES = 16
+#: Memory is read and written in pieces of this size, and a part of one costs as much as the whole.
+SECTOR_BYTES = 32
 
 
 @dataclass(frozen=True, eq=False)

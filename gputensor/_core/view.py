@@ -24,6 +24,16 @@ def round_up(a: int, multiple: int) -> int:
     return ceil_div(a, multiple) * multiple
 
 
+def power_of_two_above(n: int) -> int:
+    """The least that is at least `n`."""
+    return 1 << (n - 1).bit_length()
+
+
+def power_of_two_below(n: int) -> int:
+    """The greatest that is at most `n`."""
+    return 1 << n.bit_length() - 1
+
+
 def row_major_strides(shape: Sequence[int]) -> Shape:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
@@ -64,6 +74,11 @@ class View:
 
     def __repr__(self) -> str:
         return f"View({self.shape}, {self.strides}, {self.offset})"
+
+    @property
+    def unrepeated_size(self) -> int:
+        """The size without the axes that are broadcast."""
+        return prod(n for n, stride in zip(self.shape, self.strides) if stride)
 
     def covers(self, size: int) -> bool:
         """Whether this is all of a base of `size` elements, in order."""

@@ -4,10 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from .._core.dtypes import HostArray
-from .._graph.primitives import Map, Reduce, Require
+from .._core.dtypes import DType, HostArray, accumulator
+from .._graph.primitives import Map, MatMul, Reduce, Require
 from .functions import FUNCTIONS
 from .random import DRAWS
+
+
+def in_double(dtype: DType) -> DType:
+    """NumPy adds across rows and scans serially, where float32 would drift."""
+    return np.result_type(dtype, np.float64) if dtype.kind in "fc" else dtype
 
 
 def _function(name: str) -> Any:
@@ -23,10 +28,13 @@ def run_map(op: Map, *operands: HostArray) -> HostArray:
 
 def run_reduce(op: Reduce, x: HostArray) -> HostArray:
     axes = tuple(range(len(op.shape), x.ndim))
-    # Across rows NumPy adds serially, where float32 would drift.
-    is_float_sum = op.function == "add" and op.accumulator.kind in "fc"
-    dtype = np.result_type(op.accumulator, np.float64) if is_float_sum else op.accumulator
+    dtype = in_double(op.accumulator) if op.function == "add" else op.accumulator
     return np.asarray(_function(op.function).reduce(x, axis=axes, dtype=dtype), op.storage.dtype)
+
+
+def run_matmul(op: MatMul, a: HostArray, b: HostArray) -> HostArray:
+    # BLAS has no float16, and NumPy's own loop for it is a hundred times slower.
+    return np.asarray(np.matmul(a, b, dtype=accumulator(op.storage.dtype)), op.storage.dtype)
 
 
 def run_require(op: Require, condition: HostArray) -> HostArray:

@@ -4,17 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .._core.dtypes import DType, HostArray
+from .._core.dtypes import HostArray
 from .._graph.ordering import ArgReduce, Average, Compact, CountByTiles, Scan, Search, Sort, Variance
-
-
-def _double(dtype: DType) -> DType:
-    """NumPy adds across rows and scans serially, where float32 would drift."""
-    return np.result_type(dtype, np.float64) if dtype.kind in "fc" else dtype
+from .general import in_double
 
 
 def run_average(op: Average, x: HostArray) -> HostArray:
-    total = np.asarray(np.add.reduce(x, tuple(range(len(op.shape), x.ndim)), _double(op.accumulator)))
+    total = np.asarray(np.add.reduce(x, tuple(range(len(op.shape), x.ndim)), in_double(op.accumulator)))
     total.real /= op.divisor
     if total.dtype.kind == "c":
         total.imag /= op.divisor
@@ -33,7 +29,7 @@ def run_arg_reduce(op: ArgReduce, x: HostArray) -> HostArray:
 
 def run_scan(op: Scan, x: HostArray) -> HostArray:
     prefixes = getattr(np, op.function).accumulate(
-        np.moveaxis(x, -1, op.axis), op.axis, _double(op.accumulator)
+        np.moveaxis(x, -1, op.axis), op.axis, in_double(op.accumulator)
     )
     return np.asarray(prefixes, op.storage.dtype)
 

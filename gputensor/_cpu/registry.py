@@ -7,7 +7,7 @@ import numpy as np
 from .._core.dtypes import HostArray
 from .._graph.primitives import Assign, Map, MatMul, Primitive, Reduce, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
-from . import convolution, fft, general, indexed, linalg, ordering, pooling, products, user
+from . import convolution, fft, general, indexed, linalg, ordering, pooling, user
 
 #: Each takes the primitive and its operands, and returns new arrays: a tuple if it has siblings.
 #: One that overwrites changes its first operand instead.
@@ -20,7 +20,7 @@ RUNNERS: dict[type[Primitive], Callable[..., HostArray | tuple[HostArray, ...] |
     Assign: lambda op, target, value: np.copyto(target, value),
     Convolve: convolution.run_convolve,
     Map: general.run_map,
-    MatMul: products.run_matmul,
+    MatMul: general.run_matmul,
     MaxPool: pooling.run_max_pool,
     MaxUnpool: pooling.run_max_unpool,
     Reduce: general.run_reduce,

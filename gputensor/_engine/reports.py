@@ -138,7 +138,7 @@ def _distinct_bytes(accesses: Iterable[_Access]) -> int:
     total = 0
     for group in by_buffer.values():
         views = [access.view for access in group]
-        elements = sum(prod(n for n, stride in zip(view.shape, view.strides) if stride) for view in views)
+        elements = sum(view.unrepeated_size for view in views)
         ends = [
             view.offset + sum(side(0, (n - 1) * stride) for n, stride in zip(view.shape, view.strides))
             for view in views

@@ -18,7 +18,7 @@ from .._core.interrupts import uninterrupted
 from .._core.storage import VECTOR_BYTES, WORD_BYTES, Storage, storage_of
 from .._core.view import View, dense, round_up
 from .._graph.nodes import Call, Cell, Node, call_of
-from .._graph.primitives import Map
+from .._graph.primitives import copying
 from .._plan.plan import require_fit
 from .._webgpu import foreign
 from .._webgpu.adapter import adapter_of_device, capabilities_of
@@ -168,8 +168,7 @@ class SharingDevice(WebGpuDevice):
             for cell in shared:
                 storage, whole = self._shares[ref(cell)].storage, dense((cell.node.size,))
                 if cell.node.storage is not storage:
-                    op = Map(whole.shape, storage, "copy", (storage.dtype,))
-                    super().run(call_of(op, (whole,)), (cell,), cell)
+                    super().run(call_of(copying(whole.shape, storage), (whole,)), (cell,), cell)
             self._flush([cell.node for cell in shared])
             still_read = self._tape.snapshot()[0]
             for cell in shared:

@@ -21,7 +21,7 @@ from .._core.storage import Storage, storage_for_values, storage_of
 from .._core.view import View, dense
 from .._graph.fft import Fourier
 from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
-from .._graph.primitives import Map, Passed, Sibling
+from .._graph.primitives import Passed, Sibling, copying
 from .._graph.spatial import Convolve, Packing
 from .._graph.tape import Tape
 from .._kernels.conv import filter_packing
@@ -249,8 +249,7 @@ class WebGpuDevice(Device):
                 self._executor, self.caps = earlier, earlier.caps
 
     def _copy(self, cell: Cell, view: View) -> Cell:
-        storage = cell.node.storage
-        return self.run(call_of(Map(view.shape, storage, "copy", (storage.dtype,)), (view,)), (cell,))
+        return self.run(call_of(copying(view.shape, cell.node.storage), (view,)), (cell,))
 
     def _record(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> tuple[Node, bool]:
         """The new node, and whether the tape is due for a flush."""

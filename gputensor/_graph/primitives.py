@@ -61,6 +61,11 @@ class Map(Primitive):
         return self.function not in CHEAP_FUNCTIONS
 
 
+def copying(shape: Shape, storage: Storage) -> Map:
+    """The `Map` that copies or casts its operand into this form."""
+    return Map(shape, storage, "copy", (storage.dtype,))
+
+
 @dataclass(frozen=True)
 class Assign(Primitive):
     """`(target, value)`: the base of the target, with the target's elements replaced by the value's."""

@@ -30,6 +30,11 @@ class Axis(NamedTuple):
     def extent(self) -> int:
         return (self.kernel - 1) * self.dilation + 1
 
+    @property
+    def reaches_padding(self) -> bool:
+        """Whether some tap lies outside the positions."""
+        return self.begin > 0 or (self.windows - 1) * self.stride + self.extent > self.positions
+
 
 def image_shape(batch: int, channels: int, spatial: Sequence[int], channels_last: bool) -> Shape:
     return (batch, *spatial, channels) if channels_last else (batch, channels, *spatial)

@@ -24,6 +24,11 @@ class Entry(NamedTuple):
     inputs: tuple[int, ...]
     is_held: bool
 
+    @property
+    def is_generated(self) -> bool:
+        """Whether it is a leaf that has no buffer."""
+        return self.source in (Leaf.SCALAR, Leaf.POSITIONS)
+
 
 #: The entries as one flat tuple, which is the cheapest to build and to hash: for a leaf its kind, storage,
 #: size and whether it is held; for a pending node its inputs, call and whether it is held.

@@ -13,7 +13,7 @@ from itertools import product
 from math import gcd, prod
 from typing import NamedTuple
 
-from .._core.view import Shape, View, merge_axes, row_major_strides
+from .._core.view import Shape, View, ceil_div, merge_axes, row_major_strides
 from .kernel import Kernel
 
 #: A last axis up to this long joins the box whole even if it is odd, as the channels of RGB do.
@@ -79,7 +79,7 @@ class Walk:
         if self._box:
             # The box's first axis is cut in two, and the rest of the box leaves the index.
             part = self._box[0]
-            merged = (*merged[:first], -(-merged[first] // part))
+            merged = (*merged[:first], ceil_div(merged[first], part))
             strides = [(*operand[:first], operand[first] * part) for operand in strides]
             if merged[-1] == 1 and first > 0:
                 merged, strides = merged[:-1], [operand[:-1] for operand in strides]

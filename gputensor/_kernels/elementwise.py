@@ -2,13 +2,14 @@
 
 from math import lcm, prod
 
+from .._core.capabilities import Capabilities
 from .._core.dtypes import bool_, uint32
 from .._core.storage import storage_of
 from .._core.view import View, ceil_div, round_up
 from .._graph.nodes import Leaf
-from .._graph.primitives import Assign, Map
+from .._graph.primitives import Assign, Map, copying
 from .fused import add_strided_tail, add_tail, walk_of, word_lanes
-from .job import Expression, Job, Launch, Operand, Term, Value, Variant, size_of
+from .job import Expression, Job, Launch, Operand, Term, Value, Variant, choose, size_of
 from .kernel import THREADS, Kernel
 from .patches import deal
 
@@ -106,3 +107,9 @@ ASSIGN_VARIANTS: tuple[Variant[Assign], ...] = (
     ),
     Variant("narrow", _NARROW_NOTE, lambda job: _assign(job, False)),
 )
+
+
+def evaluate(expression: Expression, caps: Capabilities) -> list[Launch]:
+    """Compute an expression into its stores with a kernel of its own, for a job that cannot take it in."""
+    op = copying(expression.shape, expression.stores[0].storage)
+    return choose(MAP_VARIANTS, op, caps).build(Job(op, caps, (), expression))

@@ -79,7 +79,8 @@ class Launch(NamedTuple):
     parameters: bytes
     scalars: tuple[int, ...]
     has_status: bool
-    grid: tuple[int, int]
+    #: Two axes, or three for a user's shader.
+    grid: tuple[int, ...]
     #: How much of a submit's time it takes. See `work`.
     load: float = 0.0
     #: Where it is too long for one submit: the first workgroup and the grid of each piece.
@@ -153,7 +154,7 @@ VariantTable: TypeAlias = dict[type[Primitive], Sequence[Variant[Any]]]
 
 
 def choose(variants: Sequence[Variant[Op]], op: Op, caps: Capabilities) -> Variant[Op]:
-    """A forced variant that applies, else the first that applies and wins. The last always does both."""
+    """A forced variant that applies, else the first that applies and wins. There always is one."""
     usable = [variant for variant in variants if variant.applies(op, caps)]
     forced = [variant for variant in usable if variant.name in caps.forced]
     return forced[0] if forced else next(variant for variant in usable if variant.wins(op, caps))

@@ -7,7 +7,10 @@ from collections.abc import Hashable
 from math import gcd
 from typing import NamedTuple
 
-from .._core.capabilities import Capabilities
+import numpy as np
+
+from .._core.capabilities import MAX_GROUPS_PER_AXIS, MAX_THREADS, Capabilities
+from .._core.dtypes import DType
 from .._core.shader import Shader
 from .._core.storage import VECTOR_BYTES, WORD_BYTES, Storage
 from .._core.view import ceil_div
@@ -15,11 +18,10 @@ from .job import STATUS, Launch, Operand
 from .render import render
 from .work import groups_in_a_piece, traffic
 
-#: Threads in a workgroup, unless a kernel says otherwise. WebGPU guarantees no more.
-THREADS = 256
+#: Threads in a workgroup, unless a kernel says otherwise.
+THREADS = MAX_THREADS
 #: Lavapipe silently ends the loops of a thread after 65535 trips in all. Kernels stay below this.
 MAX_TRIPS = 60_000
-_MAX_GROUPS_PER_AXIS = 65535
 
 
 class Binding(NamedTuple):
@@ -52,7 +54,7 @@ class Kernel:
         self.caps = caps
         self._bindings: list[Binding] = []
         self._slots: list[int] = []
-        # XOR with a zero that the compiler cannot see stops it from contracting and reassociating.
+        # Adding a zero that the compiler cannot see stops it from contracting and reassociating.
         self._parameters = {"zero": 0}
         self._divisors: list[str] = []
         self._scalars: list[tuple[str, Storage]] = []
@@ -88,6 +90,11 @@ class Kernel:
                 shift = (divisor - 1).bit_length()
                 self._parameters[f"{name}_magic"] = (2**shift - divisor << 32) // divisor + 1
                 self._parameters[f"{name}_shift"] = shift
+
+    def set_real(self, name: str, value: float, dtype: DType) -> None:
+        """A float of the dtype's precision, as the words `<name>0` and, for a double, `<name>1`."""
+        words = np.array([value], np.finfo(dtype).dtype).view(np.uint32).tolist()
+        self.set(**{f"{name}{number}": word for number, word in enumerate(words)})
 
     def set_scalar(self, name: str, operand: Operand) -> None:
         """A scalar that the plan fills in on each run; the template gets its bits from `<name>()`."""
@@ -132,7 +139,7 @@ class Kernel:
         if self.work <= self.caps.submit_work or groups == 1:
             return ()
         size = groups_in_a_piece(groups, self.work, self.caps.submit_work)
-        size -= size % min(size, _MAX_GROUPS_PER_AXIS)  # Only the last may have groups to spare.
+        size -= size % min(size, MAX_GROUPS_PER_AXIS)  # Only the last may have groups to spare.
         return tuple((first, _grid(min(size, groups - first))) for first in range(0, groups, size))
 
     def _bind(self, binding: Binding, operand: Operand) -> None:
@@ -142,5 +149,5 @@ class Kernel:
 
 
 def _grid(groups: int) -> tuple[int, int]:
-    rows = ceil_div(groups, _MAX_GROUPS_PER_AXIS)
+    rows = ceil_div(groups, MAX_GROUPS_PER_AXIS)
     return ceil_div(groups, rows), rows

@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from .._core.view import ceil_div, merge_axes
+from .._core.storage import SECTOR_BYTES
+from .._core.view import ceil_div, merge_axes, power_of_two_below
 from .job import Operand
 from .kernel import THREADS, Kernel
 
 _ROWS = 32
-#: Memory is read and written in sectors of this size.
-_SECTOR_BYTES = 32
 
 
 class Patch(NamedTuple):
@@ -35,12 +34,10 @@ def deal(
     row, height = _transposed_row(loads, store)
     if row < THREADS // _ROWS * item_size:
         return ceil_div(items, THREADS), None
-    rows = min(_ROWS, 1 << height.bit_length() - 1)
-    across = max(1, min(THREADS // rows, 2 * _SECTOR_BYTES // (item_size * store.storage.itemsize)))
-    patch, width = (
-        Patch(rows, THREADS // rows, 1 << across.bit_length() - 1, item_size),
-        ceil_div(row, item_size),
-    )
+    rows = min(_ROWS, power_of_two_below(height))
+    across = max(1, min(THREADS // rows, 2 * SECTOR_BYTES // (item_size * store.storage.itemsize)))
+    patch = Patch(rows, THREADS // rows, power_of_two_below(across), item_size)
+    width = ceil_div(row, item_size)
     kernel.set(row=row, height=store.view.size // row)
     kernel.set_divisors(patches=ceil_div(width, patch.columns))
     return ceil_div(width, patch.columns) * ceil_div(store.view.size // row, rows), patch
@@ -50,7 +47,7 @@ def _transposed_row(loads: Sequence[Operand], store: Operand) -> tuple[int, int]
     """The elements after the axis along which a load lies, and that axis's length; or zeros."""
     shape, strides = merge_axes(store.view.shape, [load.view.strides for load in (store, *loads)])
     for load, steps in zip(loads, strides[1:]):
-        if shape and abs(steps[-1]) * load.storage.itemsize >= _SECTOR_BYTES:
+        if shape and abs(steps[-1]) * load.storage.itemsize >= SECTOR_BYTES:
             axis = min(range(len(shape)), key=lambda axis: abs(steps[axis]) or 2**32)
             if axis < len(shape) - 1 and shape[axis] >= 8:
                 return prod(shape[axis + 1 :]), shape[axis]

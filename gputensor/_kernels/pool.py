@@ -33,16 +33,7 @@ def _pool(job: Job[MaxPool], team: int) -> list[Launch]:
     launch = kernel.launch(
         ceil_div(runs * team, THREADS),
         dtype=op.storage.dtype,
-        # For each axis: its taps, stride and dilation, and whether a tap can fall outside.
-        axes=tuple(
-            (
-                a.kernel,
-                a.stride,
-                a.dilation,
-                a.begin > 0 or (a.windows - 1) * a.stride + a.extent > a.positions,
-            )
-            for a in op.axes
-        ),
+        axes=tuple((a.kernel, a.stride, a.dilation, a.reaches_padding) for a in op.axes),
         taps=prod(op.kernel),
         is_unrolled=team == 1 and prod(op.kernel) <= _MAX_UNROLLED_TAPS,
         channels_last=op.channels_last,

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from math import prod
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import WORD_BYTES, Storage, storage_of
@@ -109,8 +107,7 @@ def _fold_pass(
         kernel, Expression.storing(partials) if partials else job.tail, chunk if layout.by_columns else 1
     )
     if isinstance(op, Average) and not partials:
-        words = np.array([op.divisor], np.finfo(op.accumulator).dtype).view(np.uint32)
-        kernel.set(**{f"divisor{number}": int(word) for number, word in enumerate(words)})
+        kernel.set_real("divisor", op.divisor, op.accumulator)
     if isinstance(op, Variance) and merged > 1:
         kernel.set(merged=merged, original_terms=op.terms)
     folding = Folding(
@@ -229,9 +226,7 @@ def _permuted(head: Expression, axes: Sequence[int]) -> Expression:
 
 def _largest_view(head: Expression) -> View | None:
     views = [operand.view for _, operand in head.loads if operand.leaf is Leaf.STORED]
-    return max(
-        views, key=lambda view: prod(n for n, step in zip(view.shape, view.strides) if step), default=None
-    )
+    return max(views, key=lambda view: view.unrepeated_size, default=None)
 
 
 def _with_terms_in_memory_order(head: Expression, outputs: int) -> Expression:

@@ -1,18 +1,15 @@
 """Kernels around a user's WGSL."""
 
-from typing import cast
-
 from .._core.capabilities import Capabilities
 from .._core.dtypes import DType
 from .._core.shader import Shader
 from .._core.storage import WORD_BYTES, storage_of
 from .._core.user_code import UNTRUSTED, ExactShader
 from .._core.view import ceil_div, dense
-from .._graph.primitives import Map
 from .._graph.user import UserFunction, UserLoop, UserMap, UserShader
-from .elementwise import MAP_VARIANTS
+from .elementwise import MAP_VARIANTS, evaluate
 from .fused import add_head, add_tail, walk_of, word_lanes
-from .job import Expression, Job, Launch, Operand, Term, Value, Variant, VariantTable, choose, size_of
+from .job import Expression, Job, Launch, Operand, Term, Value, Variant, VariantTable, size_of
 from .kernel import THREADS, Kernel
 
 
@@ -51,19 +48,13 @@ def _shader(job: Job[UserShader]) -> list[Launch]:
     launches, written = [], [job.result]
     for start, result in zip(arrays[1:], job.siblings):
         written.append(result or job.scratch(start.storage, *start.view.shape))
-        launches += _copy(job, start, written[-1])
+        launches += evaluate(Expression.loading(start)._replace(stores=(written[-1],)), job.caps)
     bound = [*written, *arrays[len(written) :]]
     shader = shader_of(op.name, op.code, len(written), op.buffers, len(words))
     shader.binding_bytes = tuple(operand.view.size * operand.storage.itemsize for operand in bound)
     slots, scalars = tuple(operand.slot for operand in bound), tuple(word.slot for word in words)
     padding = b"" if words else bytes(WORD_BYTES)
-    return [*launches, Launch(shader, slots, padding, scalars, False, cast("tuple[int, int]", op.workgroups))]
-
-
-def _copy(job: Job[UserShader], source: Operand, target: Operand) -> list[Launch]:
-    op = Map(source.view.shape, source.storage, "copy", (source.storage.dtype,))
-    tail = Expression.loading(source)._replace(stores=(target,))
-    return choose(MAP_VARIANTS, op, job.caps).build(Job(op, job.caps, (), tail))
+    return [*launches, Launch(shader, slots, padding, scalars, False, op.workgroups)]
 
 
 _LOOP_NOTE = "The function has a loop, so it gets a kernel that calls it on real elements only."

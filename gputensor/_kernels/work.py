@@ -29,8 +29,7 @@ def arithmetic(count: int, dtype: DType) -> int:
 
 def traffic(operand: Operand) -> int:
     """Of moving each element once. What a broadcast repeats comes from the cache."""
-    view = operand.view
-    return prod(n for n, stride in zip(view.shape, view.strides) if stride) * operand.storage.itemsize * _BYTE
+    return operand.view.unrepeated_size * operand.storage.itemsize * _BYTE
 
 
 def evaluation(expression: Expression) -> int:

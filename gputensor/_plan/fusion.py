@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from .._core.capabilities import Capabilities, fits
 from .._core.view import Shape, View, compose, dense, split_to_compose
-from .._graph.nodes import Call, Leaf
+from .._graph.nodes import Call
 from .._graph.primitives import Assign, Map, Reduce, Sibling
 from .._graph.tape import Entry
 
@@ -125,11 +125,8 @@ class Fuser:
 
     def _is_cheap(self, node: int) -> bool:
         """Whether each reader had better compute it than load it."""
-        call = call_at(self._entries, node)
-        assert isinstance(call.op, Map)
-        sources = [self._entries[source].source for source in self._entries[node].inputs]
-        is_generated = all(source in (Leaf.SCALAR, Leaf.POSITIONS) for source in sources)
-        return node in self._lazy or is_generated
+        inputs = self._entries[node].inputs
+        return node in self._lazy or all(self._entries[source].is_generated for source in inputs)
 
     def _join(self, node: int, regions: list[Region]) -> bool:
         """Compute `node` in the first region that reads it, and store it from there if others do."""
@@ -235,8 +232,7 @@ class Fuser:
         return True
 
     def _buffer_count(self, loads: Collection[Read]) -> int:
-        sources = {read.node: self._entries[read.node].source for read in loads}
-        return sum(source not in (Leaf.SCALAR, Leaf.POSITIONS) for source in sources.values())
+        return sum(not self._entries[node].is_generated for node in {read.node for read in loads})
 
     def _has_room(self, group: Group, more_bindings: int) -> bool:
         used = len(group.stored) + len(group.siblings)

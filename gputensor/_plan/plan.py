@@ -101,7 +101,7 @@ def _lazy_nodes(entries: Sequence[Entry], caps: Capabilities) -> set[int]:
     footprints: list[int] = []
     costs: list[int] = []
     for node, entry in enumerate(entries):
-        footprint = 0 if entry.source in (Leaf.SCALAR, Leaf.POSITIONS) else entry.size
+        footprint = 0 if entry.is_generated else entry.size
         cost = 0
         if is_call_of(entry, Map):
             sources = set(entry.inputs)
@@ -162,9 +162,7 @@ def _buffers_of(group: Group, entries: Sequence[Entry]) -> list[int]:
     if group.anchor is not None and group.head is None:
         anchor = entries[group.anchor]
         nodes += anchor.inputs[:1] if is_call_of(anchor, Assign) else anchor.inputs
-    return [
-        node for node in dict.fromkeys(nodes) if entries[node].source not in (Leaf.SCALAR, Leaf.POSITIONS)
-    ]
+    return [node for node in dict.fromkeys(nodes) if not entries[node].is_generated]
 
 
 def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabilities) -> tuple[Step, int]:

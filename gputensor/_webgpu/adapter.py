@@ -3,12 +3,11 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from .._core.capabilities import Capabilities
+from .._core.capabilities import MAX_GROUPS_PER_AXIS, MAX_THREADS, Capabilities
 
 _HARDWARE_BEST_FIRST = ("DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown")
 #: Sizes of bindings are multiples of this, so a kernel may finish a vector past an array's end.
 BUFFER_ALIGNMENT = 256
-_INVOCATIONS = 256
 #: A weak card is about this many times as fast as a weak integrated GPU.
 _DISCRETE_SPEEDUP = 4
 
@@ -36,9 +35,9 @@ def adapter_of_device(device: Any) -> Adapter:
     """For a device that is open already, if it has all that the baseline profile has."""
     baseline = Capabilities()
     least = {
-        "max-compute-invocations-per-workgroup": _INVOCATIONS,
-        "max-compute-workgroup-size-x": _INVOCATIONS,
-        "max-compute-workgroups-per-dimension": 65535,
+        "max-compute-invocations-per-workgroup": MAX_THREADS,
+        "max-compute-workgroup-size-x": MAX_THREADS,
+        "max-compute-workgroups-per-dimension": MAX_GROUPS_PER_AXIS,
         "max-compute-workgroup-storage-size": baseline.workgroup_bytes,
         "max-storage-buffers-per-shader-stage": baseline.storage_bindings,
     }
@@ -92,6 +91,6 @@ def open_device(adapter: Adapter, caps: Capabilities) -> Any:
             "max-storage-buffer-binding-size": caps.binding_bytes,
             "max-storage-buffers-per-shader-stage": caps.storage_bindings,
             "max-compute-workgroup-storage-size": caps.workgroup_bytes,
-            "max-compute-invocations-per-workgroup": _INVOCATIONS,
+            "max-compute-invocations-per-workgroup": MAX_THREADS,
         },
     )

@@ -16,7 +16,7 @@ from ..fused import add_tail
 from ..gemm import MAX_SERIAL_DEPTH
 from ..job import Job, Launch
 from ..kernel import MAX_TRIPS, Kernel
-from .phases import common_constants, most_depth, phases_of, work_of
+from .phases import common_constants, most_depth, phases_of, rows_of, work_of
 
 THREADS = 128
 #: Multiply-adds in one trip, past which the unrolled kernel takes too long to compile.
@@ -68,9 +68,8 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
 
 
 def beats_gemm(op: Convolve) -> bool:
-    rows = op.filters * prod(axis.together for axis in phases_of(op))
     depth = most_depth(op)
-    return (op.filters <= 8 or rows <= 16 or depth <= 16) and depth <= MAX_SERIAL_DEPTH
+    return (op.filters <= 8 or rows_of(op) <= 16 or depth <= 16) and depth <= MAX_SERIAL_DEPTH
 
 
 def packing(op: Convolve, *, sets_last: bool = False) -> Packing:

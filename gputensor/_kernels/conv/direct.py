@@ -7,7 +7,7 @@ from ..._core.view import Shape, ceil_div
 from ..._graph.spatial import Convolve, Packing
 from ..job import Job, Launch
 from . import blocks
-from .phases import cells_of, operand_named, phases_of, start_kernel
+from .phases import cells_of, packed_filter, phases_of, start_kernel
 
 #: Threads that fill a large device.
 _ENOUGH_THREADS = 2**16
@@ -39,8 +39,7 @@ def packing(op: Convolve, caps: Capabilities) -> Packing:
 
 
 def build(job: Job[Convolve]) -> list[Launch]:
-    op, packed = job.op, operand_named(job, "packed")
-    assert packed is not None
+    op, packed = job.op, packed_filter(job)
     cells, row = _block(op), packing(op, job.caps).padded_row
     if op.channels_last:
         most = blocks.MAX_PRODUCTS // (prod(cells) * row)

@@ -24,18 +24,15 @@ from .phases import (
     filter_bytes,
     image_bytes,
     most_depth,
-    operand_named,
+    packed_filter,
     phases_of,
+    rows_of,
     start_kernel,
     work_of,
 )
 
 #: Up to here a float32 reciprocal divides exactly.
 _MAX_DEPTH = 2**19
-
-
-def _rows(op: Convolve) -> int:
-    return op.filters * prod(axis.together for axis in phases_of(op))
 
 
 def _phase_groups(op: Convolve) -> int:
@@ -49,7 +46,7 @@ def tiling_of(op: Convolve, caps: Capabilities) -> Tiling:
     packed = filter_bytes(op) // op.storage.itemsize * itemsize
     # The pool may round each buffer up by an eighth.
     room = MAX_SCRATCH * (image_bytes(op) + filter_bytes(op)) * 8 // 9 - packed
-    return choose_tiling(_rows(op), columns, most_depth(op), products, itemsize, caps, evenness, room)
+    return choose_tiling(rows_of(op), columns, most_depth(op), products, itemsize, caps, evenness, room)
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:
@@ -64,7 +61,7 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
 
 def wins(op: Convolve, caps: Capabilities) -> bool:
     """Unless nearly all of each tile would be empty."""
-    return _rows(op) >= 2 and _rows(op) * op.batch * prod(cells_of(op)) >= 16
+    return rows_of(op) >= 2 and rows_of(op) * op.batch * prod(cells_of(op)) >= 16
 
 
 def packing(op: Convolve, caps: Capabilities) -> Packing:
@@ -77,8 +74,8 @@ def packing(op: Convolve, caps: Capabilities) -> Packing:
         padded=(*lead, *map(prod, parts)),
         split=(*lead, *(n for part in parts for n in part)),
         order=(0, *firsts, *taps, 1, *phases, 2) if op.channels_last else (0, *firsts, 1, *taps, 2, *phases),
-        row=_rows(op),
-        padded_row=round_up(_rows(op), 4),
+        row=rows_of(op),
+        padded_row=round_up(rows_of(op), 4),
     )
 
 
@@ -93,8 +90,7 @@ def _store_runs(op: Convolve) -> tuple[int, int]:
 
 def build(job: Job[Convolve]) -> list[Launch]:
     op = job.op
-    axes, packed = phases_of(op), operand_named(job, "packed")
-    assert packed is not None
+    axes, packed = phases_of(op), packed_filter(job)
     tile, parts, _ = tiling_of(op, job.caps)
     row_run, column_run = _store_runs(op)
     columns = op.batch * prod(cells_of(op))
@@ -107,8 +103,8 @@ def build(job: Job[Convolve]) -> list[Launch]:
     add_tail(
         kernel, Expression.storing(partials) if partials else job.tail, row_run * column_run, is_sum=True
     )
-    row_tiles, column_tiles = ceil_div(_rows(op), tile.rows), ceil_div(columns, tile.columns)
-    kernel.set(rows=_rows(op), columns=columns, padded_rows=round_up(_rows(op), 4), groups=op.groups)
+    row_tiles, column_tiles = ceil_div(rows_of(op), tile.rows), ceil_div(columns, tile.columns)
+    kernel.set(rows=rows_of(op), columns=columns, padded_rows=round_up(rows_of(op), 4), groups=op.groups)
     # If phases differ in their work, a band of each is dealt to all cores before the next phase's.
     tap_counts = {prod(counts) for counts in product(*(axis.tap_counts for axis in axes))}
     bands = column_tiles if len(tap_counts) == 1 else ceil_div(column_tiles * row_tiles, CORES)

@@ -14,7 +14,7 @@ from ..._core.view import MEMO_SIZE, Shape, ceil_div, row_major_strides
 from ..._graph.spatial import Convolve, Packing
 from ..job import Job, Launch
 from . import blocks
-from .phases import cells_of, operand_named, phases_of, start_kernel
+from .phases import cells_of, packed_filter, phases_of, start_kernel
 
 _MAX_SUMS = 96
 #: With fewer channels in a group, staging gains too little.
@@ -109,8 +109,7 @@ def packing(op: Convolve, caps: Capabilities) -> Packing:
 
 
 def build(job: Job[Convolve]) -> list[Launch]:
-    op, packed = job.op, operand_named(job, "packed")
-    assert packed is not None
+    op, packed = job.op, packed_filter(job)
     layout, row = _layout(op), blocks.padded_row(op)
     reads, products = blocks.unroll(op, layout.cells, row, pixel_run=4)
     strides = row_major_strides(layout.extents)

@@ -63,8 +63,9 @@ def phases_of(op: Convolve) -> tuple[Phases, ...]:
 
 
 def _ordinary(axis: Axis) -> Phases:
-    is_clipped = axis.begin > 0 or (axis.windows - 1) * axis.stride + axis.extent > axis.positions
-    return Phases(axis.stride, 1, axis.kernel, 1, 1, axis.dilation, axis.dilation, is_clipped, False)
+    return Phases(
+        axis.stride, 1, axis.kernel, 1, 1, axis.dilation, axis.dilation, axis.reaches_padding, False
+    )
 
 
 def _transposed(axis: Axis) -> Phases:
@@ -84,6 +85,11 @@ def _transposed(axis: Axis) -> Phases:
 
 def cells_of(op: Convolve) -> Shape:
     return tuple(ceil_div(size, axis.out_step) for size, axis in zip(op.output_size, phases_of(op)))
+
+
+def rows_of(op: Convolve) -> int:
+    """The outputs that read the same inputs: each filter, in each of the phases that go together."""
+    return op.filters * prod(axis.together for axis in phases_of(op))
 
 
 def most_depth(op: Convolve) -> int:
@@ -106,6 +112,10 @@ def work_of(op: Convolve) -> int:
 
 def operand_named(job: Job[Convolve], name: str) -> Operand | None:
     return dict(zip(job.op.operands, job.operands)).get(name)
+
+
+def packed_filter(job: Job[Convolve]) -> Operand:
+    return job.operands[job.op.operands.index("packed")]
 
 
 def start_kernel(job: Job[Convolve], template: str, x_run: int = 1, x_form: str = "cells") -> Kernel:

@@ -29,7 +29,14 @@ from ..job import Job, Launch, Operand
 from ..kernel import MAX_TRIPS, THREADS, Kernel
 from ..work import CORES
 from . import implicit_gemm
-from .phases import common_constants, filter_bytes, image_bytes, operand_named, start_kernel, work_of
+from .phases import (
+    common_constants,
+    filter_bytes,
+    image_bytes,
+    packed_filter,
+    start_kernel,
+    work_of,
+)
 from .toom_cook import MAX_POINTS, Matrix, as_matrix, transforms
 
 _FLOATS = storage_of(dtypes.float32)
@@ -268,8 +275,8 @@ def _transform_products(job: Job[Convolve], tiles: Tiles, packed: Operand, produ
 
 
 def build(job: Job[Convolve]) -> list[Launch]:
-    op, packed, tiles = job.op, operand_named(job, "packed"), tiles_of(job.op, job.caps)
-    assert packed is not None and tiles is not None
+    op, packed, tiles = job.op, packed_filter(job), tiles_of(job.op, job.caps)
+    assert tiles is not None
     batch = (op.groups, tiles.points)
     matrices = tiles.points + prod(span.taps for span in tiles.spans)
     strides = row_major_strides((op.groups, matrices, op.channels, tiles.rows))

@@ -4,7 +4,7 @@ import cmath
 from functools import lru_cache
 from math import pi
 
-from ..._core.view import MEMO_SIZE, ceil_div
+from ..._core.view import MEMO_SIZE, ceil_div, power_of_two_above
 
 #: The primes that get a butterfly. Its cost for each point grows with the prime.
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
@@ -30,7 +30,7 @@ def split(length: int, longest: int) -> tuple[int, ...]:
 
 def convolution_length(length: int) -> int:
     """Room for every lag of `length` points. Nearly a power of two, for little padding and few kernels."""
-    return min(odd << (ceil_div(2 * length - 1, odd) - 1).bit_length() for odd in (1, 3, 5))
+    return min(odd * power_of_two_above(ceil_div(2 * length - 1, odd)) for odd in (1, 3, 5))
 
 
 def root_of_unity(k: int, n: int) -> complex:

@@ -8,8 +8,6 @@ transforms them, and leaves them `done` apart. After the last step the result is
 from math import pi
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from ..._core.capabilities import Capabilities
 from ..._core.dtypes import DType
 from ..._core.view import ceil_div
@@ -151,7 +149,7 @@ def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DT
     kernel.set(offset=view.offset, outer_stride=outer_stride, stride=stride, inner_stride=inner_stride)
     kernel.set(given=given, swaps_source=source.swaps)
     kernel.set(sink_offset=sink.offset, kept=sink.kept, columns=sink.columns, swaps_sink=sink.swaps)
-    _set_number(kernel, "scale", sink.scale, dtype)
+    kernel.set_real("scale", sink.scale, dtype)
     if period := source.period or sink.period:
         set_circle(kernel, "period", period, dtype)
     return ends
@@ -160,9 +158,4 @@ def _bind_ends(kernel: Kernel, source: Source, sink: Sink, step: Step, dtype: DT
 def set_circle(kernel: Kernel, name: str, points: int, dtype: DType) -> None:
     """What `fft/numbers` needs for the roots of unity of this order."""
     kernel.set(**{name: points})
-    _set_number(kernel, f"{name}_step", pi / 2 / points, dtype)
-
-
-def _set_number(kernel: Kernel, name: str, value: float, dtype: DType) -> None:
-    words = np.array([value], np.finfo(dtype).dtype).view(np.uint32).tolist()
-    kernel.set(**{f"{name}{number}": word for number, word in enumerate(words)})
+    kernel.set_real(f"{name}_step", pi / 2 / points, dtype)

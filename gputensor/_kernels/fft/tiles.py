@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core.dtypes import HostArray
-from ..._core.view import ceil_div, round_up
+from ..._core.storage import SECTOR_BYTES
+from ..._core.view import ceil_div, power_of_two_below, round_up
 from ..kernel import THREADS
 from .factors import PRIMES, root_of_unity, split
 
@@ -21,8 +22,7 @@ _PLANE_BYTES = 16 * 2**10
 _RADIX = 16
 #: The points of a tile whose lines are contiguous. Strided lines take twice as many, to get longer runs.
 _POINTS = 2048
-#: The least that a warp should move in one piece, and what is enough to reach the memory's rate.
-_SECTOR_BYTES = 32
+#: A warp should move at least a sector in one piece, and with this much it reaches the memory's rate.
 _RUN_BYTES = 64
 _WARP = 32
 _BANK_ROW_BYTES = 128
@@ -60,7 +60,7 @@ class Tile(NamedTuple):
 def longest_line(is_strided: bool, itemsize: int, workgroup_bytes: int) -> int:
     """The longest line of complex numbers of this size that a tile can hold."""
     points = min(workgroup_bytes, 2 * _PLANE_BYTES) // (itemsize // 2)
-    return points // (_SECTOR_BYTES // itemsize) if is_strided else points
+    return points // (SECTOR_BYTES // itemsize) if is_strided else points
 
 
 @lru_cache(256)
@@ -73,14 +73,14 @@ def tile_for(
     lines = max(1, points // length)
     if reads_across or writes_across:
         wanted = max(2 * points // length, _RUN_BYTES // itemsize)
-        lines = 1 << min(wanted, longest_line(False, itemsize, workgroup_bytes) // length).bit_length() - 1
+        lines = power_of_two_below(min(wanted, longest_line(False, itemsize, workgroup_bytes) // length))
     radices = split(length, _RADIX if lines * length <= THREADS * _RADIX else 2 * _RADIX)
     widest = lines * length // radices[0]
     threads = round_up(ceil_div(widest, ceil_div(widest, THREADS)), _WARP)
 
     # A stage of radix 1 only deals the values out again, so that a warp moves whole sectors.
     read_bytes, written_bytes = (length // radix * itemsize for radix in (radices[0], radices[-1]))
-    is_ragged = written_bytes % _SECTOR_BYTES != 0 and written_bytes < _WARP * itemsize
+    is_ragged = written_bytes % SECTOR_BYTES != 0 and written_bytes < _WARP * itemsize
     if not reads_across and read_bytes < _RUN_BYTES:
         radices = (1, *radices)
     if not writes_across and (written_bytes < _RUN_BYTES or is_ragged):

@@ -1,6 +1,6 @@
 """Kernels for `Join` and `JoinRows`."""
 
-from ..._core.view import ceil_div
+from ..._core.view import ceil_div, power_of_two_above
 from ..._graph.indexed import Join, JoinRows
 from ..job import Job, Launch, Variant, size_of
 from ..kernel import THREADS, Kernel
@@ -16,7 +16,7 @@ def _join(job: Job[Join]) -> list[Launch]:
     for first in range(0, len(pieces), most):
         batch = pieces[first : first + most]
         # Spare bindings get empty pieces, so that a few kernels serve every count.
-        count = min(most, 1 << (len(batch) - 1).bit_length())
+        count = min(most, power_of_two_above(len(batch)))
         kernel = Kernel("indexed/join", job.caps)
         kernel.write("y", job.result)
         end = 0

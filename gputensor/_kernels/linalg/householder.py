@@ -2,11 +2,11 @@
 
 from math import prod
 
-from ..._core.view import ceil_div
+from ..._core.view import ceil_div, power_of_two_above
 from ..._graph.linalg import Qr, Reflect
 from ..job import Job, Launch, Variant
 from ..kernel import THREADS, Kernel
-from .teams import count_of, launch, launch_teams, power_of_two_above, team_size
+from .teams import count_of, launch, launch_teams, team_size
 
 #: Every workgroup adds up the sums of all its matrix's shares, so more would cost more than they gain.
 _MOST_SHARES = 512

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from math import prod
 
 from ..._core.storage import Storage
-from ..._core.view import ceil_div
+from ..._core.view import ceil_div, power_of_two_above
 from ..._graph.linalg import real_storage
 from ..job import Launch, Operand
 from ..kernel import Kernel
@@ -17,10 +17,6 @@ LINE_THREADS = 64
 
 def count_of(matrices: Operand) -> int:
     return prod(matrices.view.shape[:-2])
-
-
-def power_of_two_above(n: int) -> int:
-    return 1 << (n - 1).bit_length()
 
 
 def team_size(n: int) -> int:

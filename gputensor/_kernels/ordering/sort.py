@@ -11,12 +11,12 @@ from ..._core.storage import WORD_BYTES, Storage, storage_of
 from ..._core.view import ceil_div
 from ..._graph.ordering import Scan, Sort
 from ..._graph.primitives import Reduce
+from ..elementwise import evaluate
 from ..job import Expression, Job, Launch, Operand, Value, Variant, size_of
 from ..kernel import THREADS, Kernel
 from ..reduce import fold
 from ..work import COSTLY_OP
 from .scan import scan
-from .staging import evaluate
 
 _WORD = storage_of(dtypes.uint32)
 #: Elements for a thread of the merge sort, best first. The last makes room for rows twice as long.
@@ -44,7 +44,7 @@ def _sort(job: Job[Sort], sorter: _Sorter) -> list[Launch]:
     words = job.scratch(_WORD, *op.shape)
     value = Value("a0", op.storage.dtype)
     packing = Expression(op.shape, ((value, words),), (), (value,), (result,))
-    return sorter(job, job.operands[0], words, positions) + evaluate(job, packing)
+    return sorter(job, job.operands[0], words, positions) + evaluate(packing, job.caps)
 
 
 def _unpacked(job: Job[Sort], storage: Storage) -> Storage:
