@@ -18,8 +18,8 @@ from .._core.dtypes import DType
 from .._core.storage import Storage, storage_for_range, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.nodes import Call, call_of
-from .._graph.ordering import Average
 from .._graph.primitives import Reduce
+from .._graph.reductions import Average
 from . import creation, elementwise, joining, manipulation, mapping
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array, cast

@@ -15,8 +15,9 @@ from .._core.dtypes import DType
 from .._core.storage import Storage, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, ceil_div, dense
 from .._graph.nodes import Call, call_of
-from .._graph.ordering import INDEX_STORAGE, MASK_TILE, ArgReduce, Compact, CountByTiles, Search
+from .._graph.ordering import INDEX_STORAGE, MASK_TILE, Compact, CountByTiles, Search
 from .._graph.primitives import Reduce
+from .._graph.reductions import ArgReduce
 from . import creation, mapping, parts, reductions, selection
 from .arguments import as_int
 from .recording import (

@@ -14,7 +14,7 @@ from .._core.dtypes import DType
 from .._core.storage import storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.nodes import Call, call_of
-from .._graph.ordering import Variance
+from .._graph.reductions import Variance
 from . import elementwise, mapping
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array

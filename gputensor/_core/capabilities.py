@@ -34,3 +34,13 @@ def most_elements(storage: Storage, caps: Capabilities) -> int:
 
 def fits(size: int, storage: Storage, caps: Capabilities) -> bool:
     return size * storage.itemsize <= caps.binding_bytes and size <= MAX_ELEMENTS
+
+
+def require_fit(size: int, storage: Storage, caps: Capabilities) -> int:
+    """The bytes of such an array, if one buffer can hold it."""
+    if not fits(size, storage, caps):
+        raise MemoryError(
+            f"an array of {size:,} {storage.dtype} elements needs {size * storage.itemsize:,} bytes, and one "
+            f"buffer of this device holds at most {caps.binding_bytes:,}. Work on it in parts, as dask does"
+        )
+    return size * storage.itemsize

@@ -4,18 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .._core.dtypes import DType, HostArray, accumulator
-from .._graph.primitives import Map, MatMul, Reduce, Require
+from .._core.dtypes import HostArray, accumulator
+from .._graph.primitives import Map, MatMul, Require
 from .functions import FUNCTIONS
 from .random import DRAWS
 
 
-def in_double(dtype: DType) -> DType:
-    """NumPy adds across rows and scans serially, where float32 would drift."""
-    return np.result_type(dtype, np.float64) if dtype.kind in "fc" else dtype
-
-
-def _function(name: str) -> Any:
+def function_named(name: str) -> Any:
     return FUNCTIONS.get(name) or DRAWS.get(name) or getattr(np, name)
 
 
@@ -23,13 +18,7 @@ def run_map(op: Map, *operands: HostArray) -> HostArray:
     if op.function == "copy":
         return operands[0].astype(op.storage.dtype, order="C")
     cast = (operand.astype(dtype, copy=False) for operand, dtype in zip(operands, op.operand_dtypes))
-    return np.asarray(_function(op.function)(*cast), op.storage.dtype)
-
-
-def run_reduce(op: Reduce, x: HostArray) -> HostArray:
-    axes = tuple(range(len(op.shape), x.ndim))
-    dtype = in_double(op.accumulator) if op.function == "add" else op.accumulator
-    return np.asarray(_function(op.function).reduce(x, axis=axes, dtype=dtype), op.storage.dtype)
+    return np.asarray(function_named(op.function)(*cast), op.storage.dtype)
 
 
 def run_matmul(op: MatMul, a: HostArray, b: HostArray) -> HostArray:

@@ -5,26 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import HostArray
-from .._graph.ordering import ArgReduce, Average, Compact, CountByTiles, Scan, Search, Sort, Variance
-from .general import in_double
-
-
-def run_average(op: Average, x: HostArray) -> HostArray:
-    total = np.asarray(np.add.reduce(x, tuple(range(len(op.shape), x.ndim)), in_double(op.accumulator)))
-    total.real /= op.divisor
-    if total.dtype.kind == "c":
-        total.imag /= op.divisor
-    return total.astype(op.storage.dtype)
-
-
-def run_variance(op: Variance, x: HostArray) -> HostArray:
-    spread = np.var(x, tuple(range(len(op.shape), x.ndim)), np.float64)
-    return np.asarray(spread * (op.terms / op.divisor), op.storage.dtype)
-
-
-def run_arg_reduce(op: ArgReduce, x: HostArray) -> HostArray:
-    find = np.argmax if op.function == "maximum" else np.argmin
-    return np.asarray(find(x.reshape(*op.shape, -1), axis=-1), op.storage.dtype)
+from .._graph.ordering import Compact, CountByTiles, Scan, Search, Sort
+from .reductions import in_double
 
 
 def run_scan(op: Scan, x: HostArray) -> HostArray:
@@ -66,12 +48,9 @@ def run_search(op: Search, table: HostArray, values: HostArray) -> HostArray:
 
 
 RUNNERS: dict[type, Any] = {
-    ArgReduce: run_arg_reduce,
-    Average: run_average,
     Compact: run_compact,
     CountByTiles: run_count_by_tiles,
     Scan: run_scan,
     Search: run_search,
     Sort: run_sort,
-    Variance: run_variance,
 }

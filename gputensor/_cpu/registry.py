@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from .._core.dtypes import HostArray
-from .._graph.primitives import Assign, Map, MatMul, Primitive, Reduce, Require
+from .._graph.primitives import Assign, Map, MatMul, Primitive, Require
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
-from . import convolution, fft, general, indexed, linalg, ordering, pooling, user
+from . import convolution, fft, general, indexed, linalg, ordering, pooling, reductions, user
 
 #: Each takes the primitive and its operands, and returns new arrays: a tuple if it has siblings.
 #: One that overwrites changes its first operand instead.
@@ -16,6 +16,7 @@ RUNNERS: dict[type[Primitive], Callable[..., HostArray | tuple[HostArray, ...] |
     **indexed.RUNNERS,
     **linalg.RUNNERS,
     **ordering.RUNNERS,
+    **reductions.RUNNERS,
     **user.RUNNERS,
     Assign: lambda op, target, value: np.copyto(target, value),
     Convolve: convolution.run_convolve,
@@ -23,6 +24,5 @@ RUNNERS: dict[type[Primitive], Callable[..., HostArray | tuple[HostArray, ...] |
     MatMul: general.run_matmul,
     MaxPool: pooling.run_max_pool,
     MaxUnpool: pooling.run_max_unpool,
-    Reduce: general.run_reduce,
     Require: general.run_require,
 }

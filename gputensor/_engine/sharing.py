@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import ref
 
+from .._core.capabilities import require_fit
 from .._core.dtypes import HostArray
 from .._core.interrupts import uninterrupted
 from .._core.storage import VECTOR_BYTES, WORD_BYTES, Storage, storage_of
 from .._core.view import View, dense, round_up
 from .._graph.nodes import Call, Cell, Node, call_of
 from .._graph.primitives import copying
-from .._plan.plan import require_fit
 from .._webgpu import foreign
 from .._webgpu.adapter import adapter_of_device, capabilities_of
 from .._webgpu.foreign import ForeignBuffer, Loan

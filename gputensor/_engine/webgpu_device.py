@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .._core import dtypes
-from .._core.capabilities import Capabilities, most_elements
+from .._core.capabilities import Capabilities, most_elements, require_fit
 from .._core.dtypes import HostArray
 from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
@@ -26,7 +26,6 @@ from .._graph.spatial import Convolve, Packing
 from .._graph.tape import Tape
 from .._kernels.conv import filter_packing
 from .._kernels.fft.transform import line_bytes
-from .._plan.plan import require_fit
 from .._webgpu.adapter import Adapter, open_device
 from .._webgpu.pool import Pool
 from .._webgpu.stream import Stream

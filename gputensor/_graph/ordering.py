@@ -17,25 +17,6 @@ TALLY_CAPACITY = 2**14
 
 
 @dataclass(frozen=True)
-class Average(Reduce):
-    """A float sum, divided before its one rounding. The parts of a complex sum are divided apart."""
-
-    divisor: float
-
-
-@dataclass(frozen=True)
-class Variance(Average):
-    """The divided sum of the squared distances of `terms` real terms from their mean, in one reading."""
-
-    terms: int
-
-
-@dataclass(frozen=True)
-class ArgReduce(Reduce):
-    """The row-major position of the first "maximum" or "minimum", or of the first NaN if there is one."""
-
-
-@dataclass(frozen=True)
 class Scan(Reduce):
     """Every prefix of the fold along `axis` of the result. The operand has that axis last."""
 

@@ -13,8 +13,8 @@ from .._core.dtypes import DType
 from .._core.storage import WORD_BYTES, Storage, storage_of
 from .._core.view import View, ceil_div, merge_axes, round_up, row_major_strides
 from .._graph.nodes import Leaf
-from .._graph.ordering import ArgReduce, Average, Variance
 from .._graph.primitives import Reduce
+from .._graph.reductions import ArgReduce, Average, Variance
 from .addressing import Walk
 from .elementwise import SMALL_SIZE, vector_lanes
 from .fused import add_head, add_tail, walk_of

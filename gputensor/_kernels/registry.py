@@ -1,6 +1,7 @@
 """The variants of each primitive."""
 
 from .._graph.primitives import Assign, Map, MatMul, Passed, Reduce, Require
+from .._graph.reductions import ArgReduce, Average, Variance
 from .._graph.spatial import Convolve, MaxPool, MaxUnpool
 from . import fft, indexed, linalg, ordering, user
 from .checks import PASSED_VARIANTS, REQUIRE_VARIANTS
@@ -18,7 +19,9 @@ VARIANTS: VariantTable = {
     **linalg.VARIANTS,
     **ordering.VARIANTS,
     **user.VARIANTS,
+    ArgReduce: REDUCE_VARIANTS,
     Assign: ASSIGN_VARIANTS,
+    Average: REDUCE_VARIANTS,
     Convolve: CONVOLVE_VARIANTS,
     Map: MAP_VARIANTS,
     MatMul: MATMUL_VARIANTS,
@@ -27,4 +30,5 @@ VARIANTS: VariantTable = {
     Passed: PASSED_VARIANTS,
     Reduce: REDUCE_VARIANTS,
     Require: REQUIRE_VARIANTS,
+    Variance: REDUCE_VARIANTS,
 }

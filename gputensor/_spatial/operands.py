@@ -55,9 +55,8 @@ class Exchange:
             raise ValueError(
                 f"{self._op}: epilogue must keep the shape {result.shape}, but gave {finished.shape}"
             )
-        return copy_of(
-            self.take(finished, "epilogue")
-        )  # It may be a view of an array that the caller still writes to.
+        # It may be a view of an array that the caller still writes to.
+        return copy_of(self.take(finished, "epilogue"))
 
     def _write(self, result: Array, out: Array | HostArray) -> None:
         if out.shape != result.shape:
