@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 from portability import faults_of
 
@@ -38,6 +39,11 @@ def portability_faults():
     yield faults
     Kernel.launch = plain
     assert not faults, "\n".join(dict.fromkeys(faults))
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture

@@ -1,24 +1,11 @@
 """Operands and comparisons that the tests of elementwise functions share."""
 
-import importlib.util
-from pathlib import Path
-
 import numpy as np
-from helpers import random_bits
+from helpers import random_bits, script
 
 import gputensor as gt
 
-ROOT = Path(__file__).parents[1]
-
-
-def script(name):
-    spec = importlib.util.spec_from_file_location(name, ROOT / "benchmarks" / f"{name}.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-accuracy = script("accuracy")
+accuracy = script("benchmarks/accuracy.py")
 
 
 def all_pairs(values):

@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import importlib.util
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +13,8 @@ import pytest
 import gputensor as gt
 from gputensor._core import dtypes
 from gputensor._engine.selection import resolve_device
+
+ROOT = Path(__file__).parents[1]
 
 
 def device_dtypes(kinds="biufc"):
@@ -44,6 +48,14 @@ def counting():
 def run_python(program):
     """In a process of its own, for what could abort or hang."""
     return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=300)
+
+
+def script(path):
+    """A file outside the package, such as an example, as a module."""
+    spec = importlib.util.spec_from_file_location(Path(path).stem, ROOT / path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def assert_equal(got, want):

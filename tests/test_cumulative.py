@@ -20,11 +20,6 @@ LAYOUTS = {
 }
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.mark.parametrize("dtype", device_dtypes())
 @pytest.mark.parametrize("name", ["cumulative_sum", "cumulative_prod"])
 def test_a_scan_has_numpys_dtype_and_values(rng, name, dtype):

@@ -1,19 +1,15 @@
 """examples/upscale.py, on the photos that people have."""
 
-import importlib.util
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import assert_equal
+from helpers import assert_equal, script
 from PIL import ExifTags, Image
 
 import gputensor as gt
 
-_spec = importlib.util.spec_from_file_location("upscale", Path(__file__).parents[1] / "examples/upscale.py")
-upscale = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(upscale)
+upscale = script("examples/upscale.py")
 
 RGB = np.random.default_rng(0).integers(0, 256, (5, 7, 3), np.uint8)
 

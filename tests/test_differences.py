@@ -1,14 +1,14 @@
 """The differences from NumPy that docs/array-api.md lists are real."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import ROOT
 
 import gputensor as gt
 
-PAGE = (Path(__file__).parents[1] / "docs/array-api.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/array-api.md").read_text(encoding="utf-8")
 ROWS = re.findall(r"^\| `([^`]*xp\.[^`]*)` \| `([^`]*)` \| `([^`]*)` \|", PAGE, re.MULTILINE)
 
 

@@ -4,14 +4,13 @@ import doctest
 import importlib
 import pkgutil
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import ROOT
 
 import gputensor as gt
 
-ROOT = Path(__file__).parents[1]
 OTHER_LIBRARIES = r"(import|from) (dask|einops|scipy|sklearn|torch|xarray)"
 #: The reference only repeats the docstrings.
 PAGES = [ROOT / "README.md", *sorted({*ROOT.glob("docs/*.md")} - {ROOT / "docs/reference.md"})]

@@ -16,11 +16,6 @@ from helpers import (
 import gputensor as gt
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def test_recording_runs_nothing(webgpu):
     x = gt.asarray(np.float32([1, 2, 3]))
     with counting() as added:

@@ -1,6 +1,4 @@
-"""NumPy's indexing for reading and writing, `take` and its kin, and what a bad index does."""
-
-import contextlib
+"""NumPy's indexing for reading and writing, and `take` and its kin."""
 
 import numpy as np
 import pytest
@@ -8,24 +6,17 @@ from helpers import (
     assert_equal,
     assert_same_as_numpy,
     assert_same_bits,
-    counting,
     device_dtypes,
     forced,
     random_bits,
 )
 
 import gputensor as gt
-from gputensor._engine import ledger
 
 #: One dtype for each size of element.
 WIDTHS = [
     dtype for dtype in ("uint8", "float16", "float32", "int64", "complex128") if dtype in device_dtypes()
 ]
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
 
 
 def on_device(key):
@@ -264,6 +255,14 @@ def test_gather_and_scatter_reach_past_65535_workgroups(webgpu):
         assert x.sum().item() == 1 - size
 
 
+def test_a_write_may_need_more_workgroups_than_one_axis_of_the_grid_has():
+    want = np.zeros(2 * (65535 * 256 + 77), np.uint8)
+    x = gt.asarray(want)
+    x[::2] += 1
+    want[::2] += 1
+    assert np.array_equal(x, want)
+
+
 def test_a_value_or_an_index_may_be_the_target_itself():
     def program(xp):
         x, y = xp.asarray(np.int32([2, 0, 3, 1])), xp.asarray(np.int32([5, 6, 7, 8]))
@@ -310,241 +309,3 @@ def test_put_along_axis_keeps_equal_indices_of_different_lines_apart():
     x = gt.zeros((2, 3), "int32")
     gt.put_along_axis(x, gt.asarray([[1, 1], [1, 2]]), gt.asarray([[1, 2], [3, 4]]), 1)
     assert x.tolist() == [[0, 2, 0], [0, 3, 4]]
-
-
-# Cost
-
-
-@pytest.mark.parametrize(
-    "key",
-    [
-        lambda x: x > 3,
-        lambda x: (slice(None), x[0] > 1),
-        lambda x: (1, 2),
-        lambda x: x[0, :2],
-        lambda x: [0, 2],
-    ],
-    ids=["mask", "column mask", "element", "device indices", "list"],
-)
-def test_assigning_a_scalar_never_waits(webgpu, key):
-    want = np.arange(12, dtype="int32").reshape(3, 4)
-    x = gt.asarray(want)
-    with counting() as counts:
-        x[key(x)] = -1
-    want[key(want.copy())] = -1
-    assert (counts.readbacks, counts.dispatches) == (0, 0)
-    assert_equal(x, want)
-
-
-def test_a_mask_reads_back_only_its_count(webgpu):
-    x = gt.arange(12, dtype="int32").reshape(3, 4)
-    with counting() as counts:
-        odd = x[x % 2 == 1]
-    assert counts.readbacks == 1
-    with counting() as counts:
-        x[MASK] = x[MASK] + odd
-    assert counts.readbacks == 0
-
-
-def test_several_index_arrays_and_what_follows_are_one_dispatch(webgpu):
-    want = np.arange(12, dtype="int32").reshape(3, 4)
-    x, rows, columns = gt.asarray(want), gt.asarray(ROWS[:, None]), gt.asarray(-ROWS)
-    with counting() as counts:
-        assert_equal(x[rows, columns], want[ROWS[:, None], -ROWS])
-        assert_equal(x[ROWS, -ROWS] * 2 + 1, want[ROWS, -ROWS] * 2 + 1)
-    assert counts.dispatches == 2
-
-
-def test_a_scatter_takes_no_memory_in_proportion_to_its_target():
-    x = gt.asarray(np.zeros(2**22, "int32"))
-    gt.free_memory()
-    before = gt.stats()
-    for step in range(3):
-        x[gt.asarray([step, 2**21, step])] = gt.asarray(np.int32([1, 2, 3]))
-    assert x[:4].tolist() == [3, 3, 3, 0]
-    after = gt.stats()
-    assert after.live_bytes + after.pooled_bytes - before.live_bytes < x.nbytes // 8
-
-
-def test_one_word_integers_stay_so_until_a_wide_value_is_written(webgpu):
-    x, indices = gt.asarray([4, 5, 6]), gt.asarray([2, 0])
-    x[indices], x[x > 5] = x[:2], 9
-    assert {x.storage, x[indices].storage, x[x > 4].storage} == {"uint32"}
-    x[indices] = gt.asarray([-1, 2**40])
-    assert x.tolist() == [2**40, 5, -1]
-
-
-def test_a_write_too_wide_for_the_device_raises_and_spares_the_array(webgpu):
-    with webgpu.overriding(binding_bytes=4096):
-        x = gt.asarray(np.arange(1000))
-        for key in (0, [0]):
-            with pytest.raises(MemoryError):
-                x[key] = -1
-        assert x[:2].tolist() == [0, 1]
-
-
-# Faults
-
-
-@pytest.mark.parametrize(
-    ("key", "message"),
-    [
-        (3, "index 3 is out of bounds for axis 0 with size 3"),
-        ((None, 0, [1, -5]), "index -5 is out of bounds for axis 1 with size 4"),
-        (np.uint64([2**63]), f"index {2**63} is out"),
-        (([0, 1], [0, 1, 2]), "do not broadcast"),
-        (np.ones(4, bool), r"mask of shape \(4,\) does not match axis 0"),
-        ((MASK, 0), "too many"),
-        ((..., [0], ...), "one ellipsis"),
-        (1.0, "got 1.0"),
-        ([0.5], "got an array of float64"),
-        ("a", "must be an integer"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_key_on_the_host_raises_at_the_call(key, message):
-    x = gt.zeros((3, 4))
-    with pytest.raises(IndexError, match=message):
-        x[key]
-    with pytest.raises(IndexError, match=message):
-        x[key] = 1
-
-
-def test_no_index_fits_an_empty_axis():
-    with pytest.raises(IndexError, match="size 0"):
-        gt.zeros((0, 2))[gt.asarray([0])]
-
-
-@pytest.mark.parametrize(
-    "bad", [np.int64(3), np.int64(-4), np.int64(2**32), np.int64(-(2**32)), np.uint64(2**64 - 1)]
-)
-def test_a_bad_index_on_the_device_voids_only_what_depends_on_it(bad):
-    x, indices = gt.asarray(np.int32([1, 2, 3])), gt.asarray(np.array([0, bad], bad.dtype))
-    with pytest.raises(IndexError, match=f"take: index {bad} is out of bounds for axis 0 with size 3"):
-        (gt.take(x, indices) + 1).sum().item()
-    assert x[gt.asarray([2])].tolist() == [3]
-
-
-def scatter_at_bad_index(x, bad):
-    x[bad] = gt.asarray(np.int32([7, 8]))
-
-
-def fill_at_bad_index(x, bad):
-    x[bad] = 7
-
-
-def add_at_bad_index(x, bad):
-    x[bad] += 1
-
-
-def scatter_void_values(x, bad):
-    x[[0, 1]] = x[bad] + 1
-
-
-def scatter_at_void_indices(x, bad):
-    x[x[bad] * 0] = 7
-
-
-def fill_void_mask(x, bad):
-    x[:2][x[bad] > 0] = 7
-
-
-@pytest.mark.parametrize(
-    "write",
-    [
-        scatter_at_bad_index,
-        fill_at_bad_index,
-        add_at_bad_index,
-        scatter_void_values,
-        scatter_at_void_indices,
-        fill_void_mask,
-    ],
-)
-def test_a_write_that_depends_on_a_bad_index_is_skipped_whole_and_raises_once(write):
-    x = gt.asarray(np.int32([1, 2, 3]))
-    with pytest.raises(IndexError, match="index 9 is out"):
-        write(x, gt.asarray([1, 9]))
-        x.numpy()
-    assert x.tolist() == [1, 2, 3]
-
-
-def test_writes_after_a_skipped_one_still_happen(webgpu):
-    x = gt.asarray(np.int32([1, 2, 3]))
-    x[gt.asarray([0, 9])] = 7
-    x[gt.asarray([1, 2])] = 8
-    with contextlib.suppress(IndexError):
-        x.numpy()
-    assert x.tolist() == [1, 8, 8]
-
-
-def test_values_must_fit_what_is_selected():
-    x = gt.zeros(4, "int8")
-    for key in ([0, 1], gt.asarray([True, True, False, False])):
-        with pytest.raises(ValueError, match=r"shape \(3,\) does not broadcast to \(2,\)"):
-            x[key] = [1, 2, 3]
-    with pytest.raises(OverflowError, match="300"):
-        x[0] = np.int64(300)
-    with pytest.raises(ValueError, match=r"\(1, 4\)"):
-        x += gt.ones((1, 4), "int8")
-    assert x.tolist() == [0] * 4
-
-
-@pytest.mark.parametrize(
-    "view",
-    [
-        lambda b: b,
-        lambda b: b[0],
-        lambda b: b.T[:, 0],
-        lambda b: gt.flip(b[:1]).squeeze(),
-        lambda b: b[0].reshape(2, 1),
-    ],
-)
-def test_no_view_of_a_broadcast_can_be_written(view):
-    x = gt.asarray([1, 2])
-    target = view(gt.broadcast_to(x, (2, 2)))
-    for key in (0, [0], target > 0):
-        with pytest.raises(ValueError, match="read-only"):
-            target[key] = 9
-    target.copy()[0] = 9
-    assert x.tolist() == [1, 2]
-
-
-def test_a_list_of_positions_that_are_on_the_device_is_not_read_back():
-    x = gt.asarray([5, 9, 2, 7])
-    ends = [x.argmin(), x.argmax(), 0]
-    with counting() as added:
-        results = [x[ends], gt.take(x, ends), gt.take(x, ends, mode="wrap")]
-        x[ends] = 0
-    assert added.readbacks == 0
-    assert [y.tolist() for y in (*results, x)] == [[2, 9, 5]] * 3 + [[0, 0, 0, 7]]
-
-
-def test_a_masked_fill_does_not_wait_for_the_checks_of_its_own_target(webgpu):
-    table, index = gt.asarray([-1, 2]), gt.asarray([1, 0])
-    with counting() as added:
-        x = sum(table[index] for _ in range(8))
-        x[x < 0] = 0
-    assert (added.submits, x.tolist()) == (0, [16, 0])
-
-
-def test_an_array_does_not_gather_the_checks_of_a_whole_loop(webgpu):
-    x, index = gt.zeros(4), gt.asarray([1, 3])
-    for _ in range(8 * ledger.CROWD):
-        x[index] += 1
-    assert len(x._cell.node.skipped_writes) < 4 * ledger.CROWD
-    assert x.tolist() == [0, 8 * ledger.CROWD] * 2
-
-
-@pytest.mark.parametrize("spare_slots", range(4))
-def test_faults_are_kept_when_the_ledger_fills_up(webgpu, spare_slots, monkeypatch):
-    monkeypatch.setattr(ledger, "_SLOTS", 32)
-    table, good, bad = gt.asarray([1, 2]), gt.asarray([1, 0]), gt.asarray([0, 9])
-    gt.synchronize()
-    total = sum(table[good] for _ in range(ledger._SLOTS - ledger._FIRST_OPEN - spare_slots))
-    gt.evaluate(total)
-    x = gt.asarray([5, 6])
-    x[good] = table[bad][good] + table[good]
-    with pytest.raises(IndexError, match="index 9 is out"):
-        x.numpy()
-    assert x.tolist() == [5, 6]
-    assert total[0] == 2 * total[1] > 0

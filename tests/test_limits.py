@@ -11,11 +11,6 @@ from gputensor._graph.nodes import Node
 from gputensor._plan.plan import make_plan
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def test_an_oversize_upload_raises_at_the_call(webgpu):
     limit = webgpu.caps.binding_bytes
     with counting() as added, pytest.raises(MemoryError, match=f"at most {limit:,}.*dask"):

@@ -38,11 +38,6 @@ COPIES = {
 }
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.mark.parametrize("name", [*VIEWS, *COPIES])
 @pytest.mark.parametrize("rows", [5, 0])
 def test_values_and_aliasing_match_numpy(name, rows):

@@ -3,13 +3,12 @@
 import inspect
 import re
 import runpy
-from pathlib import Path
 
 import pytest
+from helpers import ROOT
 
 import gputensor as gt
 
-ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "docs" / "reference.md"
 pytestmark = pytest.mark.once
 

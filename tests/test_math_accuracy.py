@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from elementwise_cases import ROOT, accuracy, assert_matches, complex_from, fused, script
-from helpers import assert_equal, device_dtypes
+from elementwise_cases import accuracy, assert_matches, complex_from, fused
+from helpers import ROOT, assert_equal, device_dtypes, script
 
 import gputensor as gt
 
@@ -31,7 +31,7 @@ def test_the_measure_of_error_sees_a_wrong_result():
 
 
 def test_the_constants_are_those_that_the_script_derives(capsys):
-    script("fit_constants").main()
+    script("benchmarks/fit_constants.py").main()
     assert capsys.readouterr().out == (ROOT / "wgsl/functions/constants.wgsl.jinja").read_text()
 
 

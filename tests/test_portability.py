@@ -1,9 +1,9 @@
 """The rules of `portability.py` catch what they are for, and are in force for every kernel."""
 
 import re
-from pathlib import Path
 
 import pytest
+from helpers import ROOT
 from portability import faults_of
 
 import gputensor as gt
@@ -50,7 +50,7 @@ def test_a_kernel_at_every_limit_passes(webgpu):
 
 def test_only_the_prelude_knows_the_grid():
     """A launch may be cut into pieces, each with a grid of its own."""
-    templates = (Path(__file__).parent.parent / "wgsl").rglob("*.jinja")
+    templates = (ROOT / "wgsl").rglob("*.jinja")
     users = [path.name for path in templates if re.search(r"\.grid\b|\.group_id|@builtin", path.read_text())]
     assert users == ["prelude.wgsl.jinja"]
 

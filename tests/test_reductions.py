@@ -20,11 +20,6 @@ LAYOUTS = {
 layouts = pytest.mark.parametrize(("shape", "axis"), LAYOUTS.values(), ids=LAYOUTS)
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def averaged_dtype(dtype, device):
     dtype = np.dtype(dtype)
     if dtype.kind in "fc":

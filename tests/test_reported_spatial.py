@@ -128,26 +128,3 @@ def test_conv_reads_operands_through_their_strides():
     x, w = whole_numbers(rng, (2, 7, 6, 5)), whole_numbers(rng, (4, 3, 2, 3, 2))
     y = gt.conv(gt.asarray(x).transpose(0, 3, 1, 2)[:, 2:], gt.asarray(w)[:, :, 1])
     assert_equal(y, onnx_convolution(gt.conv, x.transpose(0, 3, 1, 2)[:, 2:], w[:, :, 1]))
-
-
-def test_pytorchs_call_without_strides_is_refused_too():
-    x = np.random.default_rng(0).random((1, 3, 9, 8), "float32")
-    y, indices = gt.max_pool(x, 2, strides=2, return_indices=True, index_scope="plane")
-    with pytest.raises(ValueError, match="index_scope"):
-        gt.max_unpool(y, indices, 2, output_shape=(9, 8))
-
-
-def test_numpy_indices_remember_their_pool_until_they_are_written():
-    y, indices = gt.max_pool(
-        np.array([[[0, 9, 0, 8, 7], [1, 0, 2, 0, 0]]]), 2, strides=2, return_indices=True
-    )
-    with pytest.raises(ValueError, match=r"output_shape=\(5,\)"):
-        gt.max_unpool(y, indices, 2, strides=2)
-    indices[0, 1] -= 1
-    assert gt.max_unpool(y, indices, 2, strides=2).tolist() == [[[0, 9, 0, 8], [1, 0, 2, 0]]]
-
-
-def test_onnxs_byte_strings_are_taken():
-    x = np.arange(16, dtype="float32").reshape(1, 4, 2, 2)
-    assert_equal(gt.depth_to_space(x, 2, mode=b"CRD"), gt.depth_to_space(x, 2, mode="CRD"))
-    assert gt.max_pool(x, 2, strides=1, auto_pad=b"SAME_UPPER").shape == x.shape

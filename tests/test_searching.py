@@ -9,11 +9,6 @@ from gputensor._kernels import kernel
 from gputensor._kernels.ordering import search, tally
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def assert_all_equal(got, want):
     for one, other in zip(got, want, strict=True):
         assert_equal(one, other)

@@ -5,11 +5,10 @@ import gc
 import subprocess
 import sys
 import weakref
-from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import assert_equal, counting
+from helpers import ROOT, assert_equal, counting
 
 import gputensor as gt
 
@@ -173,7 +172,7 @@ def test_arrays_compute_on_a_device_that_other_code_opened(webgpu, monkeypatch):
 
 @pytest.mark.once
 def test_pygfx_draws_points_from_a_shared_buffer(webgpu):
-    example = Path(__file__).parents[1] / "examples" / "pygfx_points.py"
+    example = ROOT / "examples" / "pygfx_points.py"
     done = subprocess.run([sys.executable, example], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     # An arc of points makes a quarter turn.

@@ -7,11 +7,6 @@ from helpers import assert_equal, assert_same_bits, counting, device_dtypes, for
 import gputensor as gt
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def with_ties(rng, shape, dtype):
     """Any bits, but many of them equal, and for floats both zeros, infinities and NaNs."""
     pool = random_bits(rng, max(8, shape[-1] // 3), dtype)

@@ -13,11 +13,6 @@ import gputensor as gt
 WIDE_INTEGERS = ["int64", "uint64"]
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.mark.parametrize("dtype", device_dtypes())
 @pytest.mark.parametrize("shape", [(), (0, 3), (1,), (7, 143)], ids=str)
 def test_any_bits_survive_a_round_trip(rng, dtype, shape):

@@ -1,4 +1,4 @@
-"""`sum`, and sizes past the 65535 loop trips of a thread and the 65535 workgroups of a grid's axis."""
+"""`sum` over every set of axes, and past the loop trips of a thread and the workgroups of a grid's axis."""
 
 import itertools
 
@@ -9,11 +9,6 @@ from helpers import assert_equal, device_dtypes, whole_numbers
 import gputensor as gt
 
 ALL_AXES = [axes for count in range(4) for axes in itertools.combinations(range(3), count)]
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
 
 
 @pytest.mark.parametrize("axis", [*ALL_AXES, None, -1, (2, -3)], ids=str)
@@ -44,14 +39,6 @@ def test_a_sum_may_need_more_workgroups_than_one_axis_of_the_grid_has():
     rows = 65535 * 256 + 77  # A thread each.
     x = gt.broadcast_to(gt.arange(rows, dtype="int32")[:, None], (rows, 2))
     assert np.array_equal(x.sum(1, dtype="int32"), np.arange(0, 2 * rows, 2, np.int32))
-
-
-def test_a_write_may_need_more_workgroups_than_one_axis_of_the_grid_has():
-    want = np.zeros(2 * (65535 * 256 + 77), np.uint8)
-    x = gt.asarray(want)
-    x[::2] += 1
-    want[::2] += 1
-    assert np.array_equal(x, want)
 
 
 def test_float16_is_summed_in_float32():
