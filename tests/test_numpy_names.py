@@ -46,6 +46,7 @@ select([v > 0.5, v > 0], [v, 7], -1); unwrap(i, period=4)
 atleast_1d(v[0]); atleast_2d(v, m); atleast_3d(v); hstack([v, 1]); hstack([m, m]); vstack([m, v])
 dstack([m, m]); column_stack([v, m.T]); block([[m, m], [v, v]]); append(m, v); append(m, m, 1)
 delete(m, [1, -1], 1); delete(v, v > 0); insert(m, 2, v, 0); insert(m, [1, 1], 9, 1); insert(v, 3, [1, 2])
+delete(m, -1, 1); delete(v, i[1]); delete(v[:1], 0); insert(v, -2, 9); insert(m, 7, 1, 1); insert(v, i[0], w)
 split(m, [2, 9], 1); array_split(v, 3); hsplit(t, 3); vsplit(t, 2); dsplit(t, [1]); fliplr(m); flipud(m)
 rot90(m); rot90(t, -1, (2, 0)); resize(v, (3, 5))
 
@@ -84,6 +85,7 @@ trapezoid(m, w); trapezoid(m, dx=0.5, axis=0)
 flatnonzero(i); argwhere(m > 0); compress(v > 0, m, 1); extract(m > 0, m); partition(v, 3)[3]
 argpartition(v, -2)[-2]; lexsort(k.T); unique(i, True, True, True); unique(i, return_counts=True)
 unique(holes[3], True, True, True); unique(k, True, True, True, 0); union1d(i, i + 1)
+intersect1d(odd, odd[:4]); compress([0, 1], m, 0); quantile(m, 0.5, 1, method="lower"); nanmean(z)
 intersect1d(i, i + 3, return_indices=True); setdiff1d(i, [3]); unravel_index(i, (2, 4), "F")
 ravel_multi_index((i, i), (4, 5), ("wrap", "clip")); ix_(i, v > 0); may_share_memory(m, m.T)
 may_share_memory(m[0], m[1]); shares_memory(v[::2], v[1::2]); shares_memory(v[::-2], v[4:])
@@ -261,6 +263,24 @@ def test_out_adds_no_dispatch(webgpu):
         assert gt.sin(x, out=out) is np.add(out, 1, out=out) is out
         gt.synchronize()
     assert (added.dispatches, added.readbacks) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("call", "most"),
+    [
+        ("nanmean(holes, 1)", 1),
+        ("cross(t, t)", 1),
+        ("median(m, 1)", 2),
+        ("delete(v, 2)", 1),
+        ("insert(v, 2, w)", 1),
+    ],
+)
+def test_a_composed_function_takes_few_dispatches_and_no_transfer(device, call, most):
+    arrays = {name: gt.asarray(values) for name, values in data().items()}
+    with counting() as added:
+        gt.evaluate(eval(f"gt.{call}", {"gt": gt, **arrays}))
+    assert (added.uploads, added.readbacks) == (0, 0)
+    assert added.dispatches <= most or not device.fuses
 
 
 def test_a_name_that_gputensor_lacks_is_numpys_own():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -104,6 +105,11 @@ def finfo(type: Any, /) -> FloatInfo:
     dtype = _dtype_of(type, "finfo")
     if dtype.kind not in "fc":
         raise ValueError(f"finfo: takes a floating dtype, got {dtype}; iinfo is for integers")
+    return _float_info(dtype)
+
+
+@cache
+def _float_info(dtype: DType) -> FloatInfo:
     info = np.finfo(dtype)
     return FloatInfo(
         info.bits, float(info.eps), float(info.max), float(info.min), float(info.smallest_normal), info.dtype

@@ -57,7 +57,7 @@ def integer_limits(dtype: DType, endpoint: bool) -> tuple[int, int, str]:
     """The least `low` and the greatest `high` of `integers`, and that rule in words."""
     if dtype.kind not in "biu":
         raise TypeError(f"integers: dtype must be an integer or bool, got {dtype}")
-    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    least, most = dtypes.range_of(dtype)
     most += not endpoint
     return least, most, f"{least} <= low {'<=' if endpoint else '<'} high <= {most} for {dtype}"
 

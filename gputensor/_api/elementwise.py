@@ -293,9 +293,9 @@ def clip(x: Any, /, min: Any = None, max: Any = None, *, a_min: Any = None, a_ma
     min, max = as_either(min, a_min, "min and a_min", "clip"), as_either(max, a_max, "max and a_max", "clip")
     x = creation.as_array(x, device_of("clip", x, min, max), "clip")
     if x.dtype.kind in "iu":
-        limits = np.iinfo(x.dtype)
-        min = None if type(min) is int and min <= limits.min else min
-        max = None if type(max) is int and max >= limits.max else max
+        lowest, highest = dtypes.range_of(x.dtype)
+        min = None if type(min) is int and min <= lowest else min
+        max = None if type(max) is int and max >= highest else max
     if min is None and max is None:
         return apply(_CLIP_NOTHING, x)
     if type(min) in (int, float) and getattr(max, "dtype", x.dtype) != x.dtype:

@@ -61,22 +61,37 @@ def matrix_transpose(x: Any, /) -> Array:
 
 def tensordot(x1: Any, x2: Any, /, axes: int | Sequence[Any] = 2) -> Array:
     """Sum products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes."""
-    a, b = _promoted("tensordot", x1, x2)
-    if isinstance(axes, Sequence):
-        if len(axes) != 2:
-            raise ValueError(f"tensordot: axes must be an int or a pair of sequences, got {axes}")
-        in_a, in_b = as_axes(axes[0], a.ndim, "tensordot"), as_axes(axes[1], b.ndim, "tensordot")
-    else:
+    device = device_of("tensordot", x1, x2)
+    a, b = as_array(x1, device, "tensordot"), as_array(x2, device, "tensordot")
+    if not isinstance(axes, Sequence):
         count = as_int(axes, "axes", "tensordot")
         if not 0 <= count <= min(a.ndim, b.ndim):
             raise ValueError(f"tensordot: axes must be from 0 to {min(a.ndim, b.ndim)}, got {count}")
-        in_a, in_b = tuple(range(a.ndim - count, a.ndim)), tuple(range(count))
-    if [a.shape[axis] for axis in in_a] != [b.shape[axis] for axis in in_b]:
-        raise ValueError(
-            f"tensordot: axes {in_a} of shape {a.shape} do not match axes {in_b} of shape {b.shape}"
-        )
-    (left, rows), (right, columns) = _as_matrix(a, in_a), _as_matrix(b, in_b)
-    return with_view(_product("tensordot", left, right.mT), dense(rows + columns))
+        return contracted("tensordot", a, b, tuple(range(a.ndim - count, a.ndim)), tuple(range(count)))
+    if len(axes) != 2:
+        raise ValueError(f"tensordot: axes must be an int or a pair of sequences, got {axes}")
+    in_a, in_b = as_axes(axes[0], a.ndim, "tensordot"), as_axes(axes[1], b.ndim, "tensordot")
+    return contracted("tensordot", a, b, in_a, in_b)
+
+
+def contracted(op: str, a: Array, b: Array, in_a: Shape, in_b: Shape) -> Array:
+    """`tensordot` over axes that count from 0."""
+    a, b = _promoted(op, a, b)
+    left, right, result = _contraction_views(op, a._view, b._view, in_a, in_b)
+    return with_view(_product(op, _as_matrix(a, *left), _as_matrix(b, *right, (1, 0))), result)
+
+
+@lru_cache(MEMO_SIZE)
+def _contraction_views(
+    op: str, a: View, b: View, in_a: Shape, in_b: Shape
+) -> tuple[tuple[View, Shape], tuple[View, Shape], View]:
+    """Each operand with its summed axes last, and its shape as a matrix; and the result's view."""
+    summed = [a.shape[axis] for axis in in_a]
+    if summed != [b.shape[axis] for axis in in_b]:
+        raise ValueError(f"{op}: axes {in_a} of shape {a.shape} do not match axes {in_b} of shape {b.shape}")
+    a, b = with_axes_last(a, in_a), with_axes_last(b, in_b)
+    rows, columns = (x.shape[: len(x.shape) - len(summed)] for x in (a, b))
+    return (a, (prod(rows), prod(summed))), (b, (prod(columns), prod(summed))), dense(rows + columns)
 
 
 def vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> Array:
@@ -109,12 +124,12 @@ def _promoted(op: str, x1: Any, x2: Any) -> list[Array]:
     return [x if x.dtype == dtype or x.size > most else copy_of(x, dtype) for x in arrays]
 
 
-def _as_matrix(x: Array, summed: Shape) -> tuple[Array, Shape]:
-    """A matrix with the summed axes across, and the shape of the others."""
-    kept = [axis for axis in range(x.ndim) if axis not in summed]
-    shape = tuple(x.shape[axis] for axis in kept)
-    depth = prod(x.shape[axis] for axis in summed)
-    return manipulation.reshape(with_view(x, x._view.permute([*kept, *summed])), (prod(shape), depth)), shape
+def _as_matrix(x: Array, view: View, shape: Shape, order: Shape = (0, 1)) -> Array:
+    """A view of `x`, reshaped and then permuted."""
+    matrix = reshaped(view, shape)
+    if matrix is None:
+        x, matrix = copy_of(with_view(x, view)), dense(shape)
+    return with_view(x, matrix.permute(order))
 
 
 def _product(op: str, a: Array, b: Array) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
+from .._core.view import ceil_div
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import creation, elementwise, mapping
@@ -63,8 +64,9 @@ def arange(
     last = start + (count - 1) * step
     if wanted.kind in "iu":
         # As in NumPy, values may run out of a dtype that was asked for, and then wrap.
+        lowest, highest = dtypes.range_of(wanted)
         for value in (start, last) if dtype is None else (start,):
-            if not np.iinfo(wanted).min <= value <= np.iinfo(wanted).max:
+            if not lowest <= value <= highest:
                 raise OverflowError(f"arange: {value} does not fit {wanted}; pass a dtype that holds it")
     elif not is_whole or max(abs(start), abs(last)) >= 2**63:
         return _line(target, count, float(start), float(step), {}, wanted)
@@ -72,10 +74,11 @@ def arange(
 
 
 def _count(start: Any, stop: Any, step: Any) -> int:
-    if not all(isinstance(bound, int) for bound in (start, stop, step)):
-        steps: float = (stop - start) / step
-        if math.isfinite(steps) and steps:
-            return math.ceil(steps)  # Rounded as in NumPy, so that the lengths agree.
+    if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
+        return ceil_div(stop - start, step)
+    steps: float = (stop - start) / step
+    if math.isfinite(steps) and steps:
+        return math.ceil(steps)  # Rounded as in NumPy, so that the lengths agree.
     return math.ceil((Fraction(stop) - Fraction(start)) / Fraction(step))
 
 

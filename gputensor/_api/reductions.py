@@ -107,7 +107,9 @@ def _fold_call(
 def forms_for_fold(source: Storage, function: str, terms: int, dtype: DType) -> tuple[Storage, DType]:
     """The result's storage and the accumulator: one word for 64-bit integers that are sure to fit."""
     if dtype in (dtypes.int64, dtypes.uint64) and source.host.kind in "biu" and function != "multiply":
-        lowest, highest = (bound * (terms if function == "add" else 1) for bound in _range_of(source.host))
+        lowest, highest = (
+            bound * (terms if function == "add" else 1) for bound in dtypes.range_of(source.host)
+        )
         if lowest == 0 and highest < 2**32:
             return storage_for_range(dtype, lowest, highest), dtypes.uint32
         if lowest >= -(2**31) and highest < 2**31:
@@ -118,13 +120,9 @@ def forms_for_fold(source: Storage, function: str, terms: int, dtype: DType) -> 
 def identity_bytes(identity: Any, accumulator: DType) -> bytes:
     """An identity beyond the range of an integer accumulator stands for that end of the range."""
     if accumulator.kind in "iu":
-        lowest, highest = _range_of(accumulator)
+        lowest, highest = dtypes.range_of(accumulator)
         identity = builtins.min(builtins.max(identity, lowest), highest)
     return np.array(identity, accumulator).tobytes()
-
-
-def _range_of(dtype: DType) -> tuple[int, int]:
-    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
 def as_real_array(x: Any, op: str) -> Array:
@@ -203,7 +201,7 @@ def _extreme(
     x: Array, function: str, bound: float, axis: Axes, keepdims: bool, initial: Any, where: Any, op: str
 ) -> Array:
     x = as_real_array(x, op)
-    identity = bound if x.dtype.kind == "f" else _range_of(x.dtype)[bound > 0]
+    identity = bound if x.dtype.kind == "f" else dtypes.range_of(x.dtype)[bound > 0]
     if initial is None:
         if where is not True:
             raise ValueError(f"{op}: where may leave no element, so it needs an initial value")

@@ -141,11 +141,24 @@ def _average(
     undefined = complex(nan, nan) if dtype.kind == "c" else nan
     if where is not True:
         mask, working = as_choice_of_terms(where, x, op), dtypes.accumulator(dtype)
-        total = fold(masked(x, mask, 0, op), "add", 0, axes, working, keepdims)
-        count = in_dtype(fold(mask, "add", 0, axes, dtypes.int64, keepdims), mapping.to_real(working))
-        quotient = elementwise.where(count > max(correction, 0), total / (count - correction), undefined)
+        total, count = _total_and_count(x, mask, axes, working, keepdims, op)
+        quotient = total / (count - correction if correction else count)
+        if correction or dtype.kind == "c":  # Else no terms give 0 / 0 as it is.
+            quotient = elementwise.where(count > max(correction, 0), quotient, undefined)
         return in_dtype(quotient, dtype)
     kept, terms = split_shape(x.shape, axes, keepdims)
     if not terms > max(correction, 0):
         return filled(x._device, kept, undefined, dtype)
     return fold(x, "add", 0, axes, dtype, keepdims, divisor=terms - correction)
+
+
+def _total_and_count(
+    x: Array, mask: Array, axes: Shape, dtype: DType, keepdims: bool, op: str
+) -> tuple[Array, Array]:
+    if dtype.kind == "c" or not x._device.fuses:
+        count = in_dtype(fold(mask, "add", 0, axes, dtypes.int64, keepdims), mapping.to_real(dtype))
+        return fold(masked(x, mask, 0, op), "add", 0, axes, dtype, keepdims), count
+    # As the parts of complex terms, both are added up in one reading.
+    terms = mapping.apply(mapping.WHERE, mask, elementwise.make_complex(in_dtype(x, dtype), 1.0), 0.0)
+    both = fold(terms, "add", 0, axes, terms.dtype, keepdims)
+    return elementwise.real(both), elementwise.imag(both)

@@ -1,5 +1,6 @@
 """The supported dtypes and how they promote."""
 
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,11 +68,22 @@ def accumulator(dtype: DType) -> DType:
     return float32 if dtype == float16 else dtype
 
 
+@cache
+def range_of(dtype: DType) -> tuple[int, int]:
+    """The least and the greatest value of an integer or boolean dtype."""
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
 def promote(*operands: DType | type, has_float64: bool = True) -> DType:
     """The common dtype of array dtypes and Python scalar types.
 
     A Python scalar only ever changes the kind, as in the standard.
     """
+    return _promoted(has_float64, *operands)
+
+
+@lru_cache(1024, typed=True)  # NumPy's float64 equals Python's float.
+def _promoted(has_float64: bool, *operands: Any) -> DType:
     dtypes = [operand for operand in operands if isinstance(operand, np.dtype)]
     scalars = {operand for operand in operands if isinstance(operand, type)}
     result = np.result_type(*dtypes) if dtypes else bool_

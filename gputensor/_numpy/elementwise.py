@@ -187,7 +187,7 @@ def nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, ne
         ):
             result = gt.asarray(gt.where(is_hit, value, result), array.dtype)
     if copy or not hasattr(x, "shape"):
-        return result.copy()[()]
+        return result.copy()[()] if result is array else result
     x[...] = result
     return x  # type: ignore[no-any-return]
 

@@ -26,7 +26,7 @@ def tally(keys: Array, length: int, weights: Array | None = None) -> Array:
     Keys run from 0 to `length`, and `length` itself is not counted.
     """
     narrowest = next(
-        dtype for dtype in (dtypes.uint8, dtypes.uint16, dtypes.uint32) if length <= gt.iinfo(dtype).max
+        dtype for dtype in (dtypes.uint8, dtypes.uint16, dtypes.uint32) if length <= dtypes.range_of(dtype)[1]
     )
     keys, bins = copy_of(keys, narrowest), positions(keys.device, (length + 1,), narrowest)
     if keys.device.fuses and length <= _MAX_COMPARED_BINS:

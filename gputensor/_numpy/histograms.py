@@ -12,6 +12,7 @@ import numpy as np
 import gputensor as gt
 
 from .._api.arguments import as_int
+from .._api.recording import copy_of
 from .._api.reductions import as_real_array
 from .._array import Array
 from .._core import dtypes
@@ -32,8 +33,13 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
     keys, *given = operands.several("bincount", x, *[weights] * (weights is not None))
     if keys.dtype.kind not in "biu" and keys.size:
         raise TypeError(f"bincount: takes integers, got {keys.dtype}")
-    lowest, highest = _extremes(operands.vector(keys, "x", "bincount")).tolist() or (0, -1)
-    if lowest < 0 or highest >= 2**31 or as_int(minlength, "minlength", "bincount") < 0:
+    keys = operands.vector(keys, "x", "bincount")
+    # Read as unsigned, a negative key is huge, so one pass finds both faults.
+    highest = (
+        int(gt.max(copy_of(keys, dtypes.uint64) if keys.dtype.kind == "i" else keys)) if keys.size else -1
+    )
+    if highest >= 2**31 or as_int(minlength, "minlength", "bincount") < 0:
+        lowest, highest = _extremes(keys).tolist() or (0, -1)
         raise ValueError(
             f"bincount: x and minlength must be from 0 to 2**31, got {lowest} to {highest}, and {minlength}"
         )
@@ -116,8 +122,8 @@ def _histogram(
     shape = [len(along) - 1 for along in edges]
 
     def keys_of(part: slice) -> Array:
-        keys, is_inside = gt.zeros((), gt.uint32, device=device), gt.ones((), bool, device=device)
-        for x, along in zip(columns, edges):
+        keys, is_inside = _bin_numbers(columns[0][part], edges[0])
+        for x, along in zip(columns[1:], edges[1:]):
             numbers, is_binned = _bin_numbers(x[part], along)
             keys, is_inside = keys * (len(along) - 1) + numbers, is_inside & is_binned
         return gt.where(is_inside, keys, math.prod(shape))
@@ -150,7 +156,7 @@ def _bin_numbers(x: Array, edges: HostArray) -> tuple[Array, Array]:
     """The bin of each element, and whether it has one. Edges are compared exactly, in the dtype of `x`."""
     starts, end = _rounded(edges[:-1], x.dtype, 1), _rounded(edges[-1:], x.dtype, -1)
     passed = gt.astype(gt.searchsorted(gt.asarray(starts, device=x.device), x, "right"), gt.uint32)
-    return passed - 1, (passed > 0) & (x <= end[0] if end.size else False)
+    return passed - 1, (passed > 0) & (x <= end.item() if end.size else False)
 
 
 def _rounded(edges: HostArray, dtype: DType, direction: int) -> HostArray:

@@ -112,14 +112,25 @@ def _flat_or_along(arr: Any, axis: int | None, op: str) -> tuple[Array, int]:
 
 
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
-    """A new array without the slices at `obj` along `axis`. The positions are worked out on the host."""
+    """A new array without the slices at `obj` along `axis`. Several positions are handled on the host."""
     x, axis = _flat_or_along(arr, axis, "delete")
+    n = x.shape[axis]
+    if isinstance(obj, Array) and obj.dtype == gt.bool and obj.shape == (n,):
+        return x[along(axis, ~obj)]
     key = operands.read_back(obj)
-    return gt.take(x, np.delete(np.arange(x.shape[axis], dtype=np.int32), key), axis)
+    if _is_position(key, -n, n - 1):
+        return gt.concat(
+            [x[along(axis, slice(int(key)))], x[along(axis, slice(int(key) % n + 1, None))]], axis
+        )
+    return gt.take(x, np.delete(np.arange(n, dtype=np.int32), key), axis)
+
+
+def _is_position(key: Any, lowest: int, highest: int) -> bool:
+    return np.ndim(key) == 0 and np.asarray(key).dtype.kind in "iu" and lowest <= int(key) <= highest
 
 
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
-    """A new array with `values` before the positions `obj` along `axis`, which are worked out on the host."""
+    """A new array with `values` before the positions `obj` along `axis`. Several are ordered on the host."""
     x, axis = _flat_or_along(arr, axis, "insert")
     n, key = x.shape[axis], operands.read_back(obj)
     places = np.arange(n)[key] if isinstance(key, slice) else np.asarray(key)
@@ -128,6 +139,8 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
     count = int(places.sum()) if places.dtype == bool else places.size
     count = new.shape[axis] if count == 1 else count
     new = gt.broadcast_to(new, (*x.shape[:axis], count, *x.shape[axis + 1 :]))
+    if _is_position(key, -n, n):
+        return gt.concat([x[along(axis, slice(int(key)))], new, x[along(axis, slice(int(key), None))]], axis)
     sources = np.insert(np.arange(n, dtype=np.int32), key, np.arange(n, n + count))
     return gt.take(gt.concat([x, new], axis), sources, axis)
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import gputensor as gt
 
 from .._api.arguments import as_axes, as_choice, as_int
+from .._api.linear_algebra import contracted
 from .._api.recording import positions
+from .._api.reductions import with_axes_last
 from .._array import Array
 from .._core import dtypes
-from .._core.view import View
+from .._core.view import MEMO_SIZE, View
 from .._engine.device import Device
 from . import operands
 from .outputs import deliver, with_out
@@ -24,18 +27,25 @@ __all__ = [
 
 def diagonal_view(x: Array, offset: int, axes: tuple[int, int], op: str) -> Array:
     """A view that can be written, with the diagonal as its last axis."""
-    if x.ndim < 2:
-        raise ValueError(f"{op}: takes at least 2 axes, got shape {x.shape}")
-    offset = as_int(offset, "offset", op)
-    view = gt.moveaxis(x, as_axes(axes, x.ndim, op), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]._view
-    shape, strides = view.shape, view.strides
-    return x._with_view(View((*shape[:-2], min(shape[-2:])), (*strides[:-2], sum(strides[-2:])), view.offset))
+    plane = as_int(axes[0], "axis", op), as_int(axes[1], "axis", op)
+    return x._with_view(_diagonal(x._view, as_int(offset, "offset", op), plane, op))
+
+
+@lru_cache(MEMO_SIZE)
+def _diagonal(view: View, offset: int, axes: tuple[int, int], op: str) -> View:
+    if len(view.shape) < 2:
+        raise ValueError(f"{op}: takes at least 2 axes, got shape {view.shape}")
+    view = with_axes_last(view, as_axes(axes, len(view.shape), op))
+    (*shape, rows, columns), (*strides, down, across) = view.shape, view.strides
+    row, column = max(-offset, 0), max(offset, 0)
+    length = max(0, min(rows - row, columns - column))
+    return View((*shape, length), (*strides, down + across), view.offset + row * down + column * across)
 
 
 def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A read-only view of the diagonal `offset` places above the main one, as the last axis."""
     x = diagonal_view(operands.one(a, "diagonal"), offset, (axis1, axis2), "diagonal")
-    return gt.broadcast_to(x, x.shape)
+    return Array(x.device, x._cell, x._view, is_read_only=True)
 
 
 @with_out
@@ -94,7 +104,7 @@ def _contracted(op: str, a: Any, b: Any, axis: int) -> Array:
     axis = max(axis, -y.ndim)
     if x.shape[-1] != y.shape[axis]:
         raise ValueError(f"{op}: the last axis of shape {x.shape} must match axis {axis} of shape {y.shape}")
-    return gt.tensordot(x, y, ([-1], [axis]))
+    return contracted(op, x, y, (x.ndim - 1,), (y.ndim + axis,))
 
 
 def dot(a: Any, b: Any, out: Any = None) -> Array:
@@ -143,9 +153,9 @@ def cross(
     if x.shape[-1] == y.shape[-1] == 2:
         return x[..., 0] * y[..., 1] - x[..., 1] * y[..., 0]
     x, y = (z if z.shape[-1] == 3 else gt.pad(z, {-1: (0, 1)}) for z in (x, y))
-    return gt.stack(
-        [x[..., i] * y[..., j] - x[..., j] * y[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], axisc
-    )
+    # Rolls fuse, so this is one pass, where a stack of the three components would be four.
+    product = gt.roll(x, -1, -1) * gt.roll(y, 1, -1) - gt.roll(x, 1, -1) * gt.roll(y, -1, -1)
+    return gt.moveaxis(product, -1, axisc)
 
 
 def convolve(a: Any, v: Any, mode: str = "full") -> Array:

@@ -20,6 +20,8 @@ from .._core.dtypes import DType
 from .._core.view import Shape
 from .._engine.device import Device
 
+_JUST_ARRAY = frozenset([Array])
+
 
 def one(x: Any, op: str) -> Array:
     return (
@@ -29,6 +31,9 @@ def one(x: Any, op: str) -> Array:
 
 def several(op: str, *values: Any) -> list[Array]:
     """Arrays on one device. Python floats keep their digits beside an array of double precision."""
+    if _JUST_ARRAY.issuperset(map(type, values)):
+        device_of(op, *values)
+        return list(values)
     given = [one(value, op) if _holds_arrays(value) else value for value in values]
     device = device_of(op, *given)
     is_double = any(isinstance(x, Array | np.ndarray) and x.dtype in dtypes.SINGLE_OF_DOUBLE for x in given)
@@ -67,11 +72,11 @@ def promoted(op: str, *values: Any, at_least: type = bool) -> list[Array]:
 
 def converted(x: Array, dtype: DType, op: str) -> Array:
     """`x` in a dtype that it promotes to."""
-    return in_dtype(mapping.to_float(x, dtype, op), dtype)
+    return x if x.dtype == dtype else in_dtype(mapping.to_float(x, dtype, op), dtype)
 
 
 def floating(x: Any, op: str) -> Array:
-    return promoted(op, x, at_least=float)[0]
+    return x if type(x) is Array and x.dtype.kind in "fc" else promoted(op, x, at_least=float)[0]
 
 
 def widened(x: Array) -> Array:

@@ -12,6 +12,7 @@ import gputensor as gt
 
 from .._api import indexed
 from .._api.arguments import as_choice
+from .._api.generated import constant
 from .._api.reductions import as_real_array
 from .._array import Array
 from .._core.dtypes import HostArray
@@ -137,22 +138,30 @@ def _quantile(a: Any, q: Any, axis: Any, method: str, keepdims: bool, op: str) -
     places = np.clip(place_of(counts, fractions.ravel()), 0, np.maximum(counts - 1, 0))
 
     def values_at(rounded: HostArray) -> Array:
-        return indexed.gather_along(
-            ascending, gt.asarray(rounded, gt.uint32, device=rows.device), rows.ndim - 1
-        )
+        if rounded.size == 1:
+            return ascending[..., int(rounded.item()), None]
+        indices = gt.asarray(rounded, gt.uint32, device=rows.device)
+        return indexed.gather_along(ascending, indices, rows.ndim - 1)
 
     result = values_at(np.floor(places))
     if method not in _PICKING:
         result = _between(result, values_at(np.ceil(places)), places % 1, op)
     if not skips_nan and rows.dtype.kind == "f":
         result = gt.where(gt.isnan(ascending[..., -1:]), math.nan, result)
+    elif method in _PICKING:
+        result = result.copy()  # A view would keep all the sorted values alive.
     return gt.reshape(gt.moveaxis(result, -1, 0), shape)[()]
 
 
 def _between(low: Array, high: Array, fractions: HostArray, op: str) -> Array:
     dtype = operands.floating(low, op).dtype
     low, high = (operands.widened(operands.floating(x, op)) for x in (low, high))
-    up, down = (gt.asarray(part, low.dtype, device=low.device) for part in (fractions, 1 - fractions))
+    up, down = (
+        constant(low.device, part.item(), low.dtype)
+        if part.size == 1
+        else gt.asarray(part, low.dtype, device=low.device)
+        for part in (fractions, 1 - fractions)
+    )
     gap = high - low
     # From the nearer end, so that the result stays between them, unless the gap is too wide to hold.
     near = gt.where(up < 0.5, low + gap * up, high - gap * down)

@@ -40,8 +40,10 @@ def compress(condition: Any, a: Any, axis: int | None = None) -> Array:
     """The slices of `a` along `axis` for which the vector `condition` holds."""
     mask, x = operands.several("compress", condition, a)
     mask = operands.vector(mask, "condition", "compress")
-    if axis is None and mask.size == x.size:
-        return x.ravel()[gt.asarray(mask, bool)]  # A mask may select more than a list of places could name.
+    x, axis = (x.ravel(), 0) if axis is None else (x, as_axis(axis, x.ndim, "compress"))
+    if mask.size == x.shape[axis]:
+        # A mask needs no check of its places, and may select more than a list of them could name.
+        return x[operands.along(axis, gt.asarray(mask, bool))]
     return gt.take(x, flatnonzero(mask), axis)
 
 
@@ -140,12 +142,12 @@ def union1d(ar1: Any, ar2: Any) -> Array:
 
 def intersect1d(ar1: Any, ar2: Any, assume_unique: bool = False, return_indices: bool = False) -> Any:
     """The distinct elements that are in both arrays, ascending, and on request their first positions."""
-    (values, first), (others, other_first) = (
-        unique(x, True) for x in operands.promoted("intersect1d", ar1, ar2)
-    )
-    shared = flatnonzero(gt.isin(values, others))
+    x, y = operands.promoted("intersect1d", ar1, ar2)
     if not return_indices:
-        return values[shared]
+        values = gt.unique_values(x)  # NaN is in no intersection, however often it is kept here.
+        return values[gt.isin(values, gt.unique_values(y))]
+    (values, first), (others, other_first) = unique(x, True), unique(y, True)
+    shared = flatnonzero(gt.isin(values, others))
     return values[shared], first[shared], other_first[gt.searchsorted(others, values[shared])]
 
 

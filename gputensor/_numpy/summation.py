@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import combinations
 from math import prod
 from string import ascii_lowercase, ascii_uppercase
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import gputensor as gt
 
 from .._array import Array
+from .._core.view import MEMO_SIZE, Shape, View
 from . import operands
 from .matrices import diagonal_view
 from .outputs import with_out
@@ -27,9 +29,15 @@ class _Term(NamedTuple):
     labels: Labels
 
     def arranged(self, labels: Labels) -> Array:
-        """A view with these axes. Those that it lacks have size 1."""
-        view = gt.permute_dims(self.array, [self.labels.index(own) for own in labels if own in self.labels])
-        return gt.expand_dims(view, [axis for axis, label in enumerate(labels) if label not in self.labels])
+        """A view with these axes. Those that it lacks, and those left out, have size 1."""
+        return self.array._with_view(_arranged(self.array._view, tuple(self.labels), tuple(labels)))
+
+
+@lru_cache(MEMO_SIZE)
+def _arranged(view: View, own: tuple[str, ...], labels: tuple[str, ...]) -> View:
+    axes = dict(zip(own, zip(view.shape, view.strides)))
+    pairs = [axes.get(label, (1, 0)) for label in labels]
+    return View(tuple(n for n, _ in pairs), tuple(stride for _, stride in pairs), view.offset)
 
 
 @with_out
@@ -43,9 +51,8 @@ def einsum(*arguments: Any, dtype: Any = None, optimize: Any = False) -> Array:
     """
     subscripts, given = _as_text(arguments)
     arrays = operands.promoted("einsum", *given) if dtype is None else operands.several("einsum", *given)
-    arrays = [gt.asarray(x, dtype) for x in arrays]
-    inputs, output = _parse(subscripts, arrays)
-    sizes = _sizes(arrays, inputs)
+    arrays = arrays if dtype is None else [gt.asarray(x, dtype) for x in arrays]
+    inputs, output, sizes = _parse(subscripts, tuple([x.shape for x in arrays]))
     terms = [_plain(x, labels, sizes) for x, labels in zip(arrays, inputs)]
     if len(terms) == 1:
         return _summed(terms[0], set(output)).arranged(output)[()]
@@ -57,7 +64,7 @@ def einsum(*arguments: Any, dtype: Any = None, optimize: Any = False) -> Array:
         return prod(sizes[label] for label in needed(pair) & {*terms[pair[0]].labels, *terms[pair[1]].labels})
 
     while len(terms) > 1:
-        pair = min(combinations(range(len(terms)), 2), key=result_size)
+        pair = min(combinations(range(len(terms)), 2), key=result_size) if len(terms) > 2 else (0, 1)
         product = _product(terms[pair[0]], terms[pair[1]], needed(pair), sizes)
         terms = [*(term for at, term in enumerate(terms) if at not in pair), product]
     return terms[0].arranged(output)[()]
@@ -80,17 +87,19 @@ def _as_text(arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
     return ",".join(map(spelled, arguments[1::2])) + output, arguments[:-1:2]
 
 
-def _parse(subscripts: str, arrays: list[Array]) -> tuple[list[Labels], Labels]:
+@lru_cache(MEMO_SIZE)
+def _parse(subscripts: str, shapes: tuple[Shape, ...]) -> tuple[list[Labels], Labels, dict[str, int]]:
+    """The labels of each operand and of the output, and their sizes. Calls share them, so none is changed."""
     left, arrow, right = subscripts.partition("->")
     parts = left.split(",")
     if not all(re.fullmatch(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*", part) for part in [*parts, right]):
         raise ValueError(f"einsum: subscripts are letters and at most one ellipsis each, got {subscripts!r}")
-    if len(parts) != len(arrays):
-        raise ValueError(f"einsum: {subscripts!r} names {len(parts)} operands, got {len(arrays)}")
-    inputs = [_labels(part, x.ndim - len(part.replace("...", ""))) for part, x in zip(parts, arrays)]
-    for part, labels, x in zip(parts, inputs, arrays):
-        if len(labels) != x.ndim:
-            raise ValueError(f"einsum: {part!r} does not name the axes of shape {x.shape}")
+    if len(parts) != len(shapes):
+        raise ValueError(f"einsum: {subscripts!r} names {len(parts)} operands, got {len(shapes)}")
+    inputs = [_labels(part, len(shape) - len(part.replace("...", ""))) for part, shape in zip(parts, shapes)]
+    for part, labels, shape in zip(parts, inputs, shapes):
+        if len(labels) != len(shape):
+            raise ValueError(f"einsum: {part!r} does not name the axes of shape {shape}")
     counts = Counter(label for labels in inputs for label in labels)
     if not arrow:
         right = "..." + "".join(sorted(label for label, n in counts.items() if n == 1 and label.isalpha()))
@@ -100,7 +109,7 @@ def _parse(subscripts: str, arrays: list[Array]) -> tuple[list[Labels], Labels]:
         raise ValueError(
             f"einsum: the output of {subscripts!r} must name input axes, each once, and keep an ellipsis"
         )
-    return inputs, output
+    return inputs, output, _sizes(shapes, inputs)
 
 
 def _labels(part: str, unnamed: int) -> Labels:
@@ -108,11 +117,11 @@ def _labels(part: str, unnamed: int) -> Labels:
     return [*before, *(map(str, range(-unnamed, 0)) if ellipsis else ()), *after]
 
 
-def _sizes(arrays: list[Array], inputs: list[Labels]) -> dict[str, int]:
+def _sizes(shapes: tuple[Shape, ...], inputs: list[Labels]) -> dict[str, int]:
     sizes: dict[str, int] = {}
-    for x, labels in zip(arrays, inputs):
-        for label, n in zip(labels, x.shape):
-            known, own = sizes.get(label, 1), x.shape[labels.index(label)]
+    for shape, labels in zip(shapes, inputs):
+        for label, n in zip(labels, shape):
+            known, own = sizes.get(label, 1), shape[labels.index(label)]
             if n != own or (n != known and 1 not in (n, known)):
                 name = label if label.isalpha() else "..."
                 raise ValueError(f"einsum: axis {name!r} has sizes {known if n == own else own} and {n}")
@@ -126,8 +135,8 @@ def _plain(x: Array, labels: Labels, sizes: dict[str, int]) -> _Term:
         first, second = [axis for axis, label in enumerate(labels) if label == repeated[0]][:2]
         x = diagonal_view(x, 0, (first, second), "einsum")
         labels = [*(label for axis, label in enumerate(labels) if axis not in (first, second)), repeated[0]]
-    stretched = [axis for axis, label in enumerate(labels) if x.shape[axis] != sizes[label]]
-    return _Term(gt.squeeze(x, stretched), [label for at, label in enumerate(labels) if at not in stretched])
+    full = [label for label, n in zip(labels, x.shape) if n == sizes[label]]
+    return _Term(x if full == labels else _Term(x, labels).arranged(full), full)
 
 
 def _summed(term: _Term, needed: set[str]) -> _Term:

@@ -33,8 +33,7 @@ def _window(op: str, M: Any, device: Device | str | None, taper: Callable[[Array
     if not count or length == 1:
         return gt.ones(count, device=target)
     ahead = positions(target, (count,), widest_float(target))
-    behind = positions(target, (count,), ahead.dtype)[::-1]
-    distances = gt.minimum(ahead, behind if length == count else behind + (length - count))
+    distances = gt.minimum(ahead, ahead[::-1] if length == count else length - 1 - ahead)
     return copy_of(taper(distances / (length - 1)), dtypes.float32)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import gputensor as gt
 
 from .._api.arguments import as_shape
-from .._api.recording import device_of, positions
+from .._api.recording import device_of, positions, with_view
 from .._api.writing import as_value_for, fitted, require_writable
 from .._array import Array
 from .._core import dtypes
@@ -44,7 +44,7 @@ class Flat:
         require_writable(base, "flat")
         flat, values = base.reshape(-1), as_value_for(base, value, "flat")
         if values.size == 1:
-            flat[key] = values.reshape(())
+            flat[key] = with_view(values, values._view.split(()))
         elif values.size:
             flat[key] = resize(values, flat[key].shape)
         if flat._cell is not base._cell:

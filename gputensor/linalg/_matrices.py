@@ -22,15 +22,12 @@ _BINADE = mapping.Function("binade", "fc", result=mapping.to_real)
 
 
 def as_arrays(op: str, *values: Any) -> list[Array]:
-    from .._numpy.operands import several  # Its package needs the whole namespace, which comes later.
-
-    return several(op, *values)
+    # That package needs the whole namespace, so it is imported after this one.
+    return gt._numpy.operands.several(op, *values)
 
 
 def in_one_float(op: str, *values: Any) -> list[Array]:
-    from .._numpy.operands import promoted
-
-    return promoted(op, *values, at_least=float)
+    return gt._numpy.operands.promoted(op, *values, at_least=float)
 
 
 def widened(x: Array) -> Array:
