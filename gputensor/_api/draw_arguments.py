@@ -70,6 +70,8 @@ def as_operand(given: Parameter, device: Device, dtype: DType) -> Any:
 
 
 def shape_for(op: str, size: Size, *parameters: Parameter) -> Shape:
+    if type(size) is int and size >= 0 and not parameters:
+        return (size,)
     shapes = [given.shape for given in parameters if not isinstance(given, int | float)]
     if size is None:
         return broadcast_shapes(op, *shapes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 from typing import Any, Literal
@@ -20,11 +21,12 @@ from .._engine.device import Device
 from .._engine.recorder import on_replay
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
 from .._graph.primitives import Map
-from .recording import copy_of, drawn_scalar, scalar_cell
+from .recording import copy_of, scalar_cell
 
 _BLOCK_BYTES = 16
 #: Up to this size a thread makes one element, so it has nothing to share.
 _SMALL_SIZE = 2**14
+_POSITION, _COUNTER = storage_of(dtypes.uint32), storage_of(dtypes.uint64)
 _advancing = threading.Lock()
 
 
@@ -35,7 +37,7 @@ class Stream:
         self.restart(seed, op)
 
     def restart(self, seed: Any, op: str) -> None:
-        key = _key_for(seed, op)
+        key = _key_for(seed, op).to_bytes(8, "little")
         with _advancing:
             self._key, self._draws = key, 0
         on_replay(lambda: self.restart(seed, op))
@@ -66,16 +68,22 @@ class Stream:
         return self.integers(device, 0, 2**64 - 1, shape, dtypes.uint64)
 
     def _record(self, device: Device, call: Call, shape: Shape, bounds: list[Cell]) -> Array:
-        positions = Cell(Node(storage_of(dtypes.uint32), call.size, leaf=Leaf.POSITIONS))
-        key = drawn_scalar(device, lambda: self._key, dtypes.uint64)
-        number = drawn_scalar(device, self._advance, dtypes.uint64)
-        cell = device.run(call, [positions, positions, key._cell, number._cell, *bounds])
+        positions = Cell(Node(_POSITION, call.size, None, Leaf.POSITIONS))
+        key, number = _afresh(lambda: self._key), _afresh(self._advance)
+        cell = device.run(call, [positions, positions, key, number, *bounds])
         return Array(device, cell, dense(shape))
 
-    def _advance(self) -> int:
+    def _advance(self) -> bytes:
         with _advancing:
             self._draws += 1
-            return self._draws - 1
+            return (self._draws - 1).to_bytes(8, "little")
+
+
+def _afresh(read: Callable[[], bytes]) -> Cell:
+    """A uint64 that reaches kernels as a parameter. Each replay of a recording calls `read` again."""
+    node = Node(_COUNTER, 1, read(), Leaf.SCALAR)
+    on_replay(read, node)
+    return Cell(node)
 
 
 def _key_for(seed: Any, op: str) -> int:

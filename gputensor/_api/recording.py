@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 from operator import attrgetter
@@ -18,7 +17,6 @@ from .._core.dtypes import DType
 from .._core.storage import Storage, storage_for_moved, storage_for_range, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.device import Device
-from .._engine.recorder import on_replay
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
 from .._graph.primitives import Map, Primitive, Require
 
@@ -109,13 +107,6 @@ def _scalar(value: Any, dtype: DType) -> tuple[Storage, int, bytes, Leaf]:
 
 
 _whole_scalar = lru_cache(MEMO_SIZE)(_scalar)
-
-
-def drawn_scalar(device: Device, draw: Callable[[], int], dtype: DType) -> Array:
-    """A 0-d array that only elementwise ops can read. Each replay of a recording calls `draw` again."""
-    node = Node(storage_of(dtype), 1, dtype.type(draw()).tobytes(), Leaf.SCALAR)
-    on_replay(lambda: dtype.type(draw()).tobytes(), node)
-    return Array(device, Cell(node), dense(()))
 
 
 def filled(device: Device, shape: Shape, value: Any, dtype: DType) -> Array:
