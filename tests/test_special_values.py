@@ -75,6 +75,13 @@ def test_expressions_are_not_simplified_as_if_all_numbers_were_finite(dtype):
         assert_matches(f"program {number}", got, program(x), [x])
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int32", "int64", "uint64"])
+def test_an_integer_that_the_compiler_knows_to_be_zero_gives_nan_with_infinity(dtype):
+    whole, x = gt.asarray([1, 0, 1, 0], dtype), gt.asarray([inf, nan, 0, 2])
+    assert np.isnan(((whole ^ whole) * x).numpy()).tolist() == [True, True, False, False]
+    assert np.isnan(((whole ^ whole) / x).numpy()).tolist() == [False, True, True, False]
+
+
 @pytest.mark.parametrize("dtype", device_dtypes("f"))
 def test_a_copied_sign_survives_a_choice_fused_after_it(dtype):
     """Each needs a kernel of its own for LLVM 15 to miscompile it."""
