@@ -33,6 +33,8 @@ SUMMED = Rule(4, reorders=True)
 #: Products add their terms one after another, so their error grows with the root of the depth.
 SERIAL = Rule(32, reorders=True)
 NORMWISE = Rule(8, reorders=True, normwise=True)
+#: The bound that docs/linalg.md gives for what rests on eigenvalues or singular values.
+SPECTRAL = Rule(32, reorders=True, normwise=True)
 
 
 def _parts(x):
