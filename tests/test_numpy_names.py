@@ -314,3 +314,4 @@ def test_the_manual_lists_every_name():
 
 def test_vander_gives_signed_powers_of_unsigned_integers():
     assert (gt.vander(gt.asarray([200], "uint8"), 3) - 2).tolist() == [[39998, 198, -1]]
+    assert gt.vander(gt.ones(2), 3).strides == (12, 4)

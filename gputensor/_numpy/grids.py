@@ -111,4 +111,4 @@ def vander(x: Any, N: int | None = None, increasing: bool = False) -> Array:
         x = operands.promoted("vander", x, gt.zeros((), gt.int64, device=x.device))[0]
     count = len(x) if N is None else as_int(N, "N", "vander")
     powers = gt.cumulative_prod(gt.broadcast_to(x[:, None], (len(x), count)), 1, include_initial=True)[:, :-1]
-    return powers if increasing else powers[:, ::-1]
+    return powers[:, :: 1 if increasing else -1].copy()
