@@ -75,6 +75,18 @@ def test_expressions_are_not_simplified_as_if_all_numbers_were_finite(dtype):
         assert_matches(f"program {number}", got, program(x), [x])
 
 
+@pytest.mark.parametrize("dtype", device_dtypes("fc"))
+def test_a_function_of_one_array_twice_is_that_of_two_equal_arrays(dtype):
+    names = "add subtract multiply divide pow equal not_equal"
+    if "float" in dtype:
+        names += " floor_divide remainder fmod maximum fmin hypot atan2 logaddexp nextafter less_equal"
+    functions = [getattr(gt, name) for name in names.split()]
+    x = special_floats(dtype) if "float" in dtype else complex_grid(dtype)
+    twice = fused([lambda x, f=f: f(x, x) for f in functions], x)
+    for got, (function, want) in zip(twice.values(), fused(functions, x, x).items()):
+        assert_matches(function.__name__, got, want, [x])
+
+
 @pytest.mark.parametrize("dtype", ["bool", "int32", "int64", "uint64"])
 def test_an_integer_that_the_compiler_knows_to_be_zero_gives_nan_with_infinity(dtype):
     whole, x = gt.asarray([1, 0, 1, 0], dtype), gt.asarray([inf, nan, 0, 2])

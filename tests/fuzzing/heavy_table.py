@@ -5,6 +5,7 @@ from .rules import (
     MOVED,
     NORMWISE,
     SERIAL,
+    SPECTRAL,
     SUMMED,
     summable,
     tame,
@@ -58,19 +59,21 @@ SQUARE, MATRIX = "{first(*batch, (k := size), k)}", "{first(*batch, size, size)}
 #: Far from singular, and positive definite in either triangle.
 DOMINANT = f"({SQUARE} / (abs({{x}}).max() + 1) + xp.eye({{k}}, dtype={{x.dtype.name!r}}) * {{k}})"
 LINALG = [
-    # Vectors are unique only up to their signs, so the factors are multiplied together again.
     *calls(NORMWISE, "fc", f"""
         xp.linalg.cholesky({DOMINANT}, upper={{flag}})
         xp.linalg.inv({DOMINANT})
         xp.linalg.solve({DOMINANT}, {{kin(*pick((k,), (k, size)))}})
         xp.linalg.slogdet({DOMINANT})
-        xp.linalg.cond({DOMINANT}, {{pick(None, 1, 2)}})
         xp.linalg.matrix_power({DOMINANT}, {{n(-2, 3)}})
         xp.linalg.matrix_rank({DOMINANT})
+        xp.linalg.qr({DOMINANT}[..., :{{size}}], mode={{word('reduced complete')}})
+    """, needs=tame_single),
+    # Vectors are unique only up to their signs, so the factors are multiplied together again.
+    *calls(SPECTRAL, "fc", f"""
+        xp.matmul(*xp.linalg.qr({MATRIX}))
+        xp.linalg.cond({DOMINANT}, {{pick(None, 1, 2)}})
         xp.linalg.pinv({DOMINANT}[..., :{{size}}])
         xp.linalg.lstsq({DOMINANT}[..., :{{size}}], {{kin(k)}})[0]
-        xp.linalg.qr({DOMINANT}[..., :{{size}}], mode={{word('reduced complete')}})
-        xp.matmul(*xp.linalg.qr({MATRIX}))
         xp.linalg.svdvals({MATRIX})
         (lambda u, s, v: (u * s[..., None, :]) @ v)(*xp.linalg.svd({MATRIX}, full_matrices=False))
         xp.linalg.eigvalsh({SQUARE}, {{word('L U')}})
