@@ -23,8 +23,8 @@ SECTIONS = {
     "Searching, sorting and writing": "_api.searching _api.selection _api.sets _api.sorting _numpy.searching "
     "_numpy.writing",
     "Products and matrices": "_api.linear_algebra _numpy.matrices _numpy.summation",
-    "Running and inspecting": "_api.control _api.jit _api.insight _engine _core",
-    "Own kernels and wgpu": "_api.kernels _api.sharing",
+    "Running and inspecting": "_api.control _jit _display _engine _core",
+    "Own kernels and wgpu": "_user",
 }
 OTHERS = "Other functions"
 SUBMODULES = (gt.linalg, gt.fft, gt.random)

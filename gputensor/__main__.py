@@ -13,7 +13,7 @@ import numpy as np
 
 import gputensor as gt
 
-from ._api.markup import bytes_text
+from ._display.markup import bytes_text
 from ._engine.selection import device_names, resolve_device
 
 _LINUX_ADVICE = """\

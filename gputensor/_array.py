@@ -209,10 +209,10 @@ class Array(Operators, Methods):
         return int(self)
 
     def __str__(self) -> str:
-        return display.as_text(self)
+        return text.as_text(self)
 
     def __repr__(self) -> str:
-        return display.describe(self)
+        return text.describe(self)
 
     def _repr_html_(self) -> str:
         return notebook.as_html(self)
@@ -249,5 +249,6 @@ class Array(Operators, Methods):
 
 
 # These modules make arrays, so they import this one. They come last, when the class exists.
-from ._api import creation, display, exchange, indexing, manipulation, notebook  # noqa: E402
+from ._api import creation, exchange, indexing, manipulation  # noqa: E402
+from ._display import notebook, text  # noqa: E402
 from ._interop import dispatch, dlpack  # noqa: E402

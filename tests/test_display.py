@@ -11,7 +11,7 @@ from helpers import counting
 from PIL import Image
 
 import gputensor as gt
-from gputensor._api import markup, pictures, previews
+from gputensor._display import markup, pictures, previews
 
 
 class Page(HTMLParser):

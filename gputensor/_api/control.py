@@ -7,9 +7,8 @@ from .._core.stats import Stats
 from .._engine.device import Device
 from .._engine.selection import device_names, opened_devices, resolve_device
 from .._graph.nodes import Cell
-from .jit import jit
 
-__all__ = ["devices", "evaluate", "free_memory", "jit", "stats", "synchronize"]
+__all__ = ["devices", "evaluate", "free_memory", "stats", "synchronize"]
 
 
 def evaluate(*arrays: Array) -> None:

@@ -9,8 +9,8 @@ from types import FrameType
 from typing import Any
 
 from .._core.wgsl_source import Declaration, Place, Source
-from .user_functions import ElementwiseKernel
-from .user_shaders import ShaderKernel
+from .functions import ElementwiseKernel
+from .shaders import ShaderKernel
 
 __all__ = ["kernel"]
 

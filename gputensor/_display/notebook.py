@@ -10,8 +10,9 @@ import numpy as np
 from .._array import Array
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import HostArray
-from . import display, markup, pictures, previews
+from . import markup, pictures, previews
 from .markup import Html, tag
+from .text import as_text
 
 #: An array of no more elements says more as text, so that is shown unfolded.
 _FEW = 64
@@ -23,7 +24,7 @@ def as_html(x: Array) -> str:
     stored = x.size * x._cell.node.storage.itemsize
     facts = [("shape", x.shape), ("dtype", x.dtype), ("storage", x.storage)]
     header = markup.facts([*facts, ("size", markup.bytes_text(stored)), ("device", x.device)])
-    text = markup.code(display.as_text(x))
+    text = markup.code(as_text(x))
     # Only a broadcast is larger than the limit, and going through one could take hours.
     if not 1 < x.size <= MAX_ELEMENTS:
         return str(markup.panel(header, text))

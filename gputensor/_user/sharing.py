@@ -5,14 +5,14 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
+from .._api import creation
+from .._api.arguments import as_device_dtype, as_shape
+from .._api.writing import require_writable
 from .._array import Array
 from .._core.storage import WORD_BYTES, storage_of
 from .._core.view import dense, round_up
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from . import creation
-from .arguments import as_device_dtype, as_shape
-from .writing import require_writable
 
 __all__ = ["from_wgpu", "from_wgpu_device", "to_wgpu", "to_wgpu_device"]
 

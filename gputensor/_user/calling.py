@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from .._api import creation
+from .._api.recording import device_of, scalar_cell
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.view import dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from . import creation
-from .recording import device_of, scalar_cell
 
 #: A value converts to any type of its own rank or a higher one.
 _RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
+from .._api.creation import asarray
 from .._array import Array
 from .._engine.device import Device
 from .._engine.recorder import current_recorder
 from .._engine.selection import resolve_device
 from .._graph.nodes import Cell
-from .creation import asarray
 from .watching import PLAIN, Watch
+
+__all__ = ["jit"]
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -18,8 +18,8 @@ from weakref import ref
 
 import numpy as np
 
+from .._api.scalar_types import ScalarType
 from .._array import Array
-from .scalar_types import ScalarType
 
 #: Values that cannot change, and are the same if their type and `repr` are. That tells 0.0 from -0.0.
 PLAIN = (

@@ -6,6 +6,8 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
+from .._api import recording
+from .._api.arguments import as_device_dtype, broadcast_shapes
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
@@ -15,8 +17,7 @@ from .._engine import user_checks
 from .._engine.device import Device
 from .._graph.nodes import call_of
 from .._graph.user import UserFunction, UserLoop, UserMap
-from . import recording, user_arguments
-from .arguments import as_device_dtype, broadcast_shapes
+from . import calling
 
 _DTYPES = {
     "f32": dtypes.float32,
@@ -63,18 +64,18 @@ class ElementwiseKernel:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Array:
         name = self.__name__
-        values = user_arguments.in_order(name, list(self._parameters), arguments, keywords)
-        device = user_arguments.device_for(name, values, self._on_host)
+        values = calling.in_order(name, list(self._parameters), arguments, keywords)
+        device = calling.device_for(name, values, self._on_host)
         if device not in self._checked_on:
             self._check(device)
         operands = [
-            (user_arguments.as_scalar if user_arguments.is_scalar(value) else user_arguments.as_operand)(
+            (calling.as_scalar if calling.is_scalar(value) else calling.as_operand)(
                 name, parameter, value, dtype, device
             )
             for value, (parameter, dtype) in zip(values, self._parameters.items())
         ]
         if device.fuses:
-            cells = {x._cell for x, value in zip(operands, values) if not user_arguments.is_scalar(value)}
+            cells = {x._cell for x, value in zip(operands, values) if not calling.is_scalar(value)}
             user_checks.require_bindings(device, name, len(cells) + 1)
         shape = broadcast_shapes(name, *(x.shape for x in operands))
         op = self._primitive(shape, storage_of(self._result), self._function, self._dtypes, self._on_host)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .._api.recording import device_of
 from .._array import Array
 from .._engine.device import Device
 from .._engine.profiling import KernelTime, Times, timing
@@ -12,7 +13,6 @@ from .._engine.reports import KernelReport, pending_kernels
 from .._engine.selection import resolve_device
 from . import markup
 from .markup import MUTED, bytes_text, counted, tag
-from .recording import device_of
 
 __all__ = ["explain", "profile"]
 

@@ -11,6 +11,8 @@ import numpy as np
 
 import gputensor
 
+from .._api import recording, writing
+from .._api.arguments import as_device_dtype, as_ints
 from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_GROUPS_PER_AXIS
@@ -23,8 +25,7 @@ from .._engine.device import Device
 from .._graph.nodes import call_of
 from .._graph.primitives import copying
 from .._graph.user import UserShader
-from . import recording, user_arguments, writing
-from .arguments import as_device_dtype, as_ints
+from . import calling
 
 _DTYPES = {
     "f32": dtypes.float32,
@@ -95,11 +96,9 @@ class ShaderKernel:
 
     def __call__(self, /, *arguments: Any, workgroups: Any = None, **keywords: Any) -> Any:
         name = self.__name__
-        given = dict(
-            zip(self._parameters, user_arguments.in_order(name, self._parameters, arguments, keywords))
-        )
+        given = dict(zip(self._parameters, calling.in_order(name, self._parameters, arguments, keywords)))
         grid = _grid(name, workgroups)
-        device = user_arguments.device_for(name, given.values(), self._on_host)
+        device = calling.device_for(name, given.values(), self._on_host)
         if device not in self._checked_on:
             self._check(device)
         arrays = [self._array(buffer, given[buffer.name], device) for buffer in self._buffers]
@@ -135,7 +134,7 @@ class ShaderKernel:
                     f"got {got}"
                 )
             writing.require_writable(value, name)
-        x = user_arguments.as_operand(name, buffer.name, value, _dtype_for(buffer, value), device)
+        x = calling.as_operand(name, buffer.name, value, _dtype_for(buffer, value), device)
         if x.size * (1 + (x.dtype.kind == "c")) % buffer.width:
             raise ValueError(f"{name}: {buffer.name} holds vectors of {buffer.width}, got shape {x.shape}")
         return x
@@ -146,11 +145,11 @@ class ShaderKernel:
             value = given[member.name]
             parts = value.tolist() if hasattr(value, "tolist") else value
             parts = parts if isinstance(parts, list | tuple) else [parts]
-            if len(parts) != member.width or not all(map(user_arguments.is_scalar, parts)):
+            if len(parts) != member.width or not all(map(calling.is_scalar, parts)):
                 wanted = "a number" if member.width == 1 else f"{member.width} numbers"
                 raise TypeError(f"{self.__name__}: {member.name} takes {wanted}, got {value!r}")
             for part in [0] * (member.first_word - len(words)) + list(parts):
-                words.append(user_arguments.as_scalar(self.__name__, member.name, part, member.dtype, device))
+                words.append(calling.as_scalar(self.__name__, member.name, part, member.dtype, device))
         return words
 
     def _record(self, arrays: list[Array], words: list[Array], grid: tuple[int, int, int]) -> None:

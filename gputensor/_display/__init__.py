@@ -1,0 +1,1 @@
+"""What people see: arrays as text and in notebooks, `explain` and `profile`."""

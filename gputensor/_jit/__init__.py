@@ -1,0 +1,1 @@
+"""`jit`, as its caller sees it. Recording and replaying are in `_engine`."""
