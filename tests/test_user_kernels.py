@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -138,6 +139,18 @@ def test_a_loop_never_runs_on_the_padding_past_an_array():
 def test_a_bad_call_says_what_would_have_worked(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_the_numpy_function_may_be_an_object_that_cannot_be_hashed():
+    @dataclass
+    class Scale:
+        factor: float
+
+        def __call__(self, x):
+            return self.factor * x
+
+    twice = gt.kernel("fn twice(x: f32) -> f32 { return 2 * x; }", cpu=Scale(2))
+    assert twice(gt.ones(2)).tolist() == [2, 2]
 
 
 def test_cpu_needs_a_numpy_function_which_cannot_spoil_its_operands():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import linecache
 import sys
 from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -38,6 +39,8 @@ def kernel(
         raise TypeError(f"kernel: takes WGSL as a str, got {type(source).__name__}")
     if cpu is not None and not callable(cpu):
         raise TypeError(f"kernel: cpu takes a function of NumPy arrays, got {cpu!r}")
+    if cpu is not None:
+        cpu = partial(cpu)  # It becomes part of a cache's key, and this is hashed by identity.
     parsed = Source(source, _place_of(source, sys._getframe(1)))
     entry = _entry(parsed, name)
     return (ShaderKernel if "compute" in entry.attributes else ElementwiseKernel)(parsed, entry, cpu)
