@@ -115,3 +115,9 @@ def test_sorting_needs_an_axis_and_real_numbers():
         gt.sort(gt.asarray(1.0))
     with pytest.raises(TypeError, match="argsort: takes real arrays"):
         gt.argsort(gt.zeros(2, "complex64"))
+
+
+def test_float16_with_many_repeats_is_sorted():
+    """NumPy's quickest sort misorders some of these rows on a CPU with AVX-512."""
+    x = (np.random.default_rng(0).integers(-8, 9, (30, 7800)) / 2 + 0.25).astype("float16")
+    assert_equal(gt.sort(gt.asarray(x)), np.sort(x, stable=True))

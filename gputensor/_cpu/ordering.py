@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.dtypes import HostArray
+from .._core.dtypes import HostArray, accumulator
 from .._graph.ordering import Compact, CountByTiles, Scan, Search, Sort
 from .reductions import in_double
 
@@ -33,7 +33,9 @@ def run_sort(op: Sort, x: HostArray) -> HostArray | tuple[HostArray, ...]:
     keys = reversed_if_descending(x)
     # NumPy's unstable sort is many times faster, and differs only in its zeros and NaNs.
     if op.gives == "values" and (x.dtype.kind != "f" or (np.abs(x) > 0).all()):
-        return reversed_if_descending(np.sort(keys))
+        # For float16 it can misorder rows with many repeats, on a CPU with AVX-512.
+        wide = keys.astype(accumulator(x.dtype), copy=False)
+        return reversed_if_descending(np.sort(wide).astype(x.dtype, copy=False))
     order = np.argsort(keys, kind="stable").astype(np.int64, copy=False)
     if op.gives == "positions":
         return order
