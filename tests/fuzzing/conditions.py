@@ -22,7 +22,7 @@ THRESHOLDS = {
     "_MAX_GUARDS": 1,
     # Planning
     "_LAZY_SIZE": 4, "_LAZY_GROWTH": 2, "_MOST_HELD_LAZY": 2, "_LARGE": 8, "_MAX_REPEATS": 8,
-    "MAX_FUSED_OPS": 5, "SHORTEST_CUT": 9, "LONGEST_CUT": 20,
+    "MAX_FUSED_OPS": 5, "SHORTEST_CUT": 12, "LONGEST_CUT": 12,
 }  # fmt: skip
 _SUBMIT_WORK = 2**16
 

@@ -133,8 +133,12 @@ def _check_script(run, script, kept, schedule):
 def _has_reordered_sum(run, schedule):
     """What is fused into a sum may change its order. The first that so differs must still pass its rule."""
     steps, probes = list(run.steps), [f"v{1000 + number}" for number in range(len(run.sums))]
-    for probe, (position, name, _, _) in reversed(list(zip(probes, run.sums))):
-        steps.insert(position + 1, Step(f"{probe} = {name}.copy()", results=(probe,)))
+    for probe, (position, name, stepwise, _) in reversed(list(zip(probes, run.sums))):
+        # A copy moves the cuts of the tape, so it is made only of what is later changed.
+        is_intact = rules.same(np.asarray(run.mirror[name]), stepwise).all()
+        steps.insert(
+            position + 1, Step(f"{probe} = {name}{'' if is_intact else '.copy()'}", results=(probe,))
+        )
     scope = _executed(schedule(steps)[0])
     for probe, (_, name, stepwise, expected) in zip(probes, run.sums):
         got = np.asarray(scope[probe])

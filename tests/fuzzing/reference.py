@@ -131,9 +131,10 @@ xp = _namespace(
     real=lambda x: x.real.copy()[()],
     imag=lambda x: x.imag.copy()[()],
     broadcast_arrays=lambda x, y: (x, y if x.shape == y.shape else np.broadcast_to(y, x.shape)),
-    unique_values=lambda x: np.unique(x, equal_nan=False),
+    # With the indices NumPy sorts stably. Its other sort can misorder float16 on a CPU with AVX-512.
+    unique_values=lambda x: np.unique(x, True, equal_nan=False)[0],
     unique_all=lambda x: np.unique(x, True, True, True, equal_nan=False),
-    unique_counts=lambda x: np.unique(x, return_counts=True, equal_nan=False),
+    unique_counts=lambda x: np.unique(x, True, return_counts=True, equal_nan=False)[::2],
     unique_inverse=lambda x: np.unique(x, True, True, equal_nan=False)[::2],
     sliding_window_view=np.lib.stride_tricks.sliding_window_view,
     conv=_convolution(transposed=False),

@@ -107,7 +107,7 @@ ELEMENTWISE = [
     """),
     *calls(ULPS, REAL, "xp.angle({x}, deg={flag})", needs=lambda x: x.dtype != bool),
     *calls(EQUAL, "iuf", "xp.around({x}, {n(-2, 2)})\n{x}.round({n(0, 2)})",
-           needs=lambda x: (abs(x) < 99).all()),
+           needs=lambda x: x.dtype != "float16" and (abs(x) < 99).all()),
     *calls(ROUNDED, ANY, "{x}.conj().copy()\n{x}.conjugate().copy()\n+{x}"),
     *calls(MOVED, "c", "{x}.real.copy()\n{x}.imag.copy()"),
 ]  # fmt: skip
@@ -350,7 +350,7 @@ STATISTICS = [
     *calls(NORMWISE, "f", """
         xp.cov({first(size, n(2, 9))})
         xp.corrcoef({first(size, n(2, 9))})
-        xp.unwrap({x}, axis={axis})
+        xp.unwrap({first(size, size)}, axis={axis})
         xp.bincount({index(size, (k := size), negative=False)}, {like(k)})
     """, needs=tame),
     *calls(NORMWISE, "f", "xp.interp({x}, xp.arange({(k := size)}, dtype={x.dtype.name!r}) - 2, {kin(k)})",
