@@ -154,6 +154,9 @@ def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
         return
     device, cell = target._device, target._cell
     with device.lock:
+        if cell.origin:
+            with cell.origin.passing_on(target, replaces_all=False):
+                return write(selection, value, is_unique=is_unique)
         selection = _prepared(selection)
         sources = [value, *(index.array for index in selection.indices)]
         sources = [_apart_from(target, source) for source in sources]

@@ -12,7 +12,7 @@ from .._array import Array
 from .._core.dtypes import HostArray
 from .._core.view import MEMO_SIZE, Shape, View, merge_axes
 from .._graph.ordering import INDEX_STORAGE
-from . import creation, indexed, joining, manipulation, mapping, parts, searching, writing
+from . import creation, excerpts, indexed, joining, manipulation, mapping, parts, searching, writing
 from .recording import copy_of, device_of, with_view
 
 _BASIC = frozenset([int, slice, type(None), type(Ellipsis)])
@@ -48,17 +48,30 @@ def get_item(x: Array, key: Any) -> Array:
         part = x._with_view(_basic_view(x._view, basic))
     elif len(key) == 1 and x.ndim and type(key[0]) is Array and key[0].dtype.kind in "iu":
         index = indexed.as_index(key[0], x, 0, x.shape[0], "indexing")
-        return indexed.read(indexed.select(x, {0: index}, 0, "indexing"))
+        return _picked(indexed.select(x, {0: index}, 0, "indexing"), x, key)
     else:
         parsed = _parse(x, key, "indexing")
         if parsed.picks and (pieces := _pieces_of_mask(parsed)):
             selected = [indexed.read(_selection(piece, "indexing")) for piece in pieces]
             return joining.concat(selected, axis=parsed.place)
         if parsed.picks:
-            return indexed.read(_selection(parsed, "indexing"))
+            return _picked(_selection(parsed, "indexing"), x, key)
         part = x._with_view(parsed.part._view)
     # A full integer index is a snapshot, as NumPy's scalars are, so that `x[0], x[1] = x[1], x[0]` swaps.
     return part if part.ndim or any(item is Ellipsis for item in key) else copy_of(part)
+
+
+def _picked(selection: indexed.Selection, x: Array, key: tuple[Any, ...]) -> Array:
+    part = indexed.read(selection)
+    if part.ndim and all(map(_is_basic_in_numpy, key)):
+        return excerpts.as_excerpt(part, x, key)
+    return part
+
+
+def _is_basic_in_numpy(item: Any) -> bool:
+    if type(item) is Array:
+        return item._is_scalar and item.dtype.kind != "b"
+    return type(item) in _BASIC or isinstance(item, np.integer)
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:

@@ -41,6 +41,9 @@ def assign(target: Array, value: Any, op: str) -> None:
     if not target.size or (value._cell is cell and value._view is target._view):
         return  # As in the assignment that ends `x[i] += y`.
     with target._device.lock:
+        if cell.origin:
+            with cell.origin.passing_on(target, target._view.covers(cell.node.size)):
+                return assign(target, value, op)
         old = cell.node
         guards = guards_of(target, value)
         if guards:

@@ -99,12 +99,14 @@ class Node:
 class Cell:
     """What an array and its views share: the current node."""
 
-    __slots__ = ("__weakref__", "memo", "node")
+    __slots__ = ("__weakref__", "memo", "node", "origin")
 
     def __init__(self, node: Node) -> None:
         self.node = node
         #: What is known of the current value or derived from it, such as a packed filter.
         self.memo: dict[Hashable, Any] | None = None
+        #: If its elements are an excerpt of another array's, what passes writes on to that one.
+        self.origin: Any = None
         node.holder = ref(self)
 
     def replace(self, node: Node) -> None:

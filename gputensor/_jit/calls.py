@@ -113,6 +113,8 @@ class _Signature:
                 node, self.device = x._cell.node, x._device
                 number = self.cells.setdefault(x._cell, len(self.cells))
                 items += (x._view, node.storage, node.size, number, x._device, x._is_read_only)
+                if x._cell.origin:
+                    items.append("excerpt")
                 if not x._view.shape:
                     items.append(hasattr(x, "_is_variable"))
             elif isinstance(x, PLAIN):

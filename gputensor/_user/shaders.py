@@ -165,6 +165,7 @@ class ShaderKernel:
                 and recording.storage_of_array(first) is storage_of(first.dtype)
                 and all(x._cell is not first._cell for x in arrays[1:])
                 and not writing.guards_of(first, *arrays[1:])
+                and not first._cell.origin
             )
             operands = [first if is_in_place else _copy(first, first.dtype)]
             operands += [_plain(x, _dtype_for(buffer, x)) for buffer, x in zip(self._buffers[1:], arrays[1:])]
