@@ -105,12 +105,9 @@ def test_an_assignment_to_a_scalar_itself_is_kept():
     assert total == 8
 
 
-def test_a_write_to_a_part_of_a_complex_array_is_refused_rather_than_lost():
-    x = gt.asarray([1 + 2j])
-    assert (x.real.tolist(), x.imag.tolist()) == ([1], [2])
-    for part in (x.real, x.imag):
-        with pytest.raises(ValueError, match="read-only"):
-            part[0] = 0
+def test_a_write_to_the_imaginary_part_of_a_real_array_is_refused_rather_than_lost():
+    with pytest.raises(ValueError, match="read-only"):
+        gt.asarray([1.0]).imag[0] = 2
 
 
 def test_python_can_search_and_format_an_array():

@@ -147,7 +147,7 @@ def test_clip_keeps_the_dtype_and_nan(x, low, high):
     assert_equal(gt.clip(gt.asarray(x), min=low, max=high), np.clip(x, low, high))
 
 
-@pytest.mark.parametrize("name", ["clip", "positive", "floor", "round", "abs", "real", "conj"])
+@pytest.mark.parametrize("name", ["clip", "positive", "floor", "round", "abs", "conj"])
 def test_a_function_that_changes_nothing_still_gives_a_new_array(name):
     x = gt.asarray(np.uint8([1, 2]))
     getattr(gt, name)(x)[0] = 9

@@ -1,4 +1,4 @@
-"""Writes through `x[i]`, where `i` is a scalar on the device."""
+"""Writes through `x[i]`, where `i` is a scalar on the device, and through the parts of a complex array."""
 
 import weakref
 
@@ -39,6 +39,27 @@ def test_a_write_reaches_the_source_as_in_numpy_and_reads_nothing_back(program):
         got = run(program, gt)
     assert added.readbacks == 0
     assert_equal(got, run(program, np))
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "xp.real(z)[:] = 0",
+        "np.imag(z)[1] = 9",
+        "z.real += 1",
+        "z[::-1].imag[[0]] *= 2",
+        "part = z.real; z[1] = 7j; part[0] = 5",
+        "part = xp.real(z + 0); part /= 2; z += part",
+        "xp.real(z.imag)[0] = 5",
+        "size = abs(z[0].real); size += 1",
+    ],
+)
+def test_a_write_to_a_complex_part_reaches_the_array(program):
+    want = np.complex64([1 + 2j, 3 + 4j])
+    got = gt.asarray(want)
+    exec(program, {"xp": gt, "np": np, "z": got})
+    exec(program, {"xp": np, "np": np, "z": want})
+    assert_equal(got, want)
 
 
 def test_an_excerpt_does_not_keep_its_source_and_outlives_it():

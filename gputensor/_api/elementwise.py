@@ -11,6 +11,7 @@ from .._array import Array
 from .._core import dtypes
 from . import creation
 from .arguments import as_either, as_int
+from .excerpts import as_excerpt
 from .mapping import WHERE, Function, apply, to_bool, to_complex, to_real
 from .recording import device_of, filled
 
@@ -76,7 +77,7 @@ _MINIMUM = Function("minimum", "biuf")
 _CLIP_BELOW = Function("maximum", "biuf", public_name="clip")
 _CLIP_ABOVE = Function("minimum", "biuf", public_name="clip")
 _CLIP_NOTHING = Function("clip", "biuf", keeps="biuf")
-_REAL = Function("real", "biufc", result=to_real, keeps="biuf")
+_REAL = Function("real", "c", result=to_real)
 _IMAG = Function("imag", "c", result=to_real)
 _CONJ = Function("conj", "biufc", keeps="biuf")
 _MAKE_COMPLEX = Function("make_complex", "f", is_floating=True, result=to_complex)
@@ -224,8 +225,11 @@ def minimum(x1: Any, x2: Any, /) -> Array:
 
 
 def real(x: Any, /) -> Array:
-    """A copy of the real part."""
-    return apply(_REAL, x)
+    """The real part. A write to it reaches `x`."""
+    z = creation.as_array(x, None, "real")
+    if z.dtype.kind != "c":
+        return z
+    return as_excerpt(apply(_REAL, z), z, real, lambda x, part: setattr(x, "real", part))
 
 
 def conj(x: Any, /) -> Array:
@@ -249,9 +253,11 @@ def isnan(x: Any, /) -> Array:
 
 
 def imag(x: Any, /) -> Array:
-    """A copy of the imaginary part, which for a real array is zeros."""
+    """The imaginary part. A write to it reaches `x`; for a real array it is new zeros."""
     x = creation.as_array(x, None, "imag")
-    return apply(_IMAG, x) if x.dtype.kind == "c" else filled(x.device, x.shape, 0, x.dtype)
+    if x.dtype.kind != "c":
+        return filled(x.device, x.shape, 0, x.dtype)
+    return as_excerpt(apply(_IMAG, x), x, imag, lambda x, part: setattr(x, "imag", part))
 
 
 def make_complex(real: Any, imag: Any, /) -> Array:

@@ -1,28 +1,32 @@
-"""Copies that stand where NumPy has a view: `x[i]` with a scalar `i` that is on the device.
+"""Copies that stand where NumPy has a view. A write to one goes on to the array that it came from.
 
-A view would have to wait for the index. So the part is copied, and a write to the copy goes on to `x`.
+A view of `x[i]`, with a scalar `i` that is on the device, would have to wait for the index. And no view
+has another dtype than its cell, as the parts of a complex array do.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 from weakref import ref
 
 from .._array import Array
 from .._engine.recorder import current_recorder
 from .._graph.nodes import Cell
 
+#: How to take the excerpt from its source, and how to put it back.
+Take = Callable[[Array], Array]
+Put = Callable[[Array, Array], None]
+
 
 class Origin:
     """Where a cell's elements came from."""
 
-    def __init__(self, source: Array, key: tuple[Any, ...], part: Array) -> None:
+    def __init__(self, source: Array, part: Array, take: Take, put: Put) -> None:
         cell, recorder = source._cell, current_recorder()
         # Once nothing else has the source, a write to it cannot be seen, unless it too passes writes on.
         self._source: Callable[[], Cell | None] = (lambda: cell) if cell.origin else ref(cell)
-        self._source_view, self._key, self._view = source._view, key, part._view
+        self._source_view, self._view, self._take, self._put = source._view, part._view, take, put
         self._recorder = ref(recorder) if recorder else lambda: None
 
     @contextmanager
@@ -39,15 +43,17 @@ class Origin:
         part = Array(target._device, cell, self._view)
         try:
             if not replaces_all:
-                part[...] = source[self._key]  # Or the old copy would undo later writes to the source.
+                part[...] = self._take(source)  # Or the old copy would undo later writes to the source.
             yield
-            source[self._key] = part
+            self._put(source, part)
         finally:
             cell.origin = self
 
 
-def as_excerpt(part: Array, source: Array, key: tuple[Any, ...]) -> Array:
-    """`part`, which is a new copy of `source[key]`."""
-    part._cell.origin = Origin(source, key, part)
+def as_excerpt(part: Array, source: Array, take: Take, put: Put) -> Array:
+    """`part`, which is new and equals `take(source)`. A scalar cannot be written, so it is left as it is."""
+    if not part.ndim:
+        return part
+    part._cell.origin = Origin(source, part, take, put)
     part._is_read_only = source._is_read_only or source._view.repeats_elements
     return part

@@ -63,8 +63,10 @@ def get_item(x: Array, key: Any) -> Array:
 
 def _picked(selection: indexed.Selection, x: Array, key: tuple[Any, ...]) -> Array:
     part = indexed.read(selection)
-    if part.ndim and all(map(_is_basic_in_numpy, key)):
-        return excerpts.as_excerpt(part, x, key)
+    if all(map(_is_basic_in_numpy, key)):
+        return excerpts.as_excerpt(
+            part, x, lambda x: get_item(x, key), lambda x, part: set_item(x, key, part)
+        )
     return part
 
 

@@ -18,12 +18,6 @@ if TYPE_CHECKING:
 gt: Any = gputensor
 
 
-def _read_only(copy: Array) -> Array:
-    """For a copy where NumPy gives a view, so that a write meant for the original is not lost in silence."""
-    copy._is_read_only = True
-    return copy
-
-
 def _flat_order(x: Array, order: str, op: str) -> Array:
     """The view whose row-major order is `order` in `x`."""
     if order not in ("C", "F", "A", "K"):
@@ -114,7 +108,7 @@ class Methods:
 
     @property
     def real(self: Any) -> Array:
-        return _read_only(gt.real(self)) if self.dtype.kind == "c" else self[...]
+        return gputensor.real(self)
 
     @real.setter
     def real(self: Any, values: Any) -> None:
@@ -122,7 +116,9 @@ class Methods:
 
     @property
     def imag(self: Any) -> Array:
-        return _read_only(gt.imag(self))
+        part = gputensor.imag(self)
+        part._is_read_only |= self.dtype.kind != "c"
+        return part
 
     @imag.setter
     def imag(self: Any, values: Any) -> None:

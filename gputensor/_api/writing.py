@@ -56,7 +56,7 @@ def assign(target: Array, value: Any, op: str) -> None:
 def require_writable(target: Array, op: str) -> None:
     if target._is_read_only or target._view.repeats_elements:
         raise ValueError(
-            f"{op}: the target is read-only, as a broadcast view, x.imag and a complex x.real are; "
+            f"{op}: the target is read-only, as a broadcast view and the imag of a real array are; "
             "write to a copy of it"
         )
 

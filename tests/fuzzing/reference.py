@@ -128,8 +128,6 @@ xp = _namespace(
     np,
     argsort=argsort,
     sort=sort,
-    real=lambda x: x.real.copy()[()],
-    imag=lambda x: x.imag.copy()[()],
     broadcast_arrays=lambda x, y: (x, y if x.shape == y.shape else np.broadcast_to(y, x.shape)),
     # With the indices NumPy sorts stably. Its other sort can misorder float16 on a CPU with AVX-512.
     unique_values=lambda x: np.unique(x, True, equal_nan=False)[0],

@@ -58,7 +58,7 @@ ARITHMETIC = [
 ]
 
 ELEMENTWISE = [
-    *calls(ROUNDED, ANY, UNARY, "negative positive real imag isnan isinf isfinite logical_not"),
+    *calls(ROUNDED, ANY, UNARY, "negative positive isnan isinf isfinite logical_not"),
     *calls(ROUNDED, "iufc", UNARY, "conj conjugate"),
     *calls(ROUNDED, REAL, UNARY, "abs absolute square ceil floor trunc fix signbit isposinf isneginf"),
     *calls(ROUNDED, "f", UNARY, "fabs rint sqrt reciprocal modf nan_to_num"),
@@ -110,6 +110,7 @@ ELEMENTWISE = [
            needs=lambda x: x.dtype != "float16" and (abs(x) < 99).all()),
     *calls(ROUNDED, ANY, "{x}.conj().copy()\n{x}.conjugate().copy()\n+{x}"),
     *calls(MOVED, "c", "{x}.real.copy()\n{x}.imag.copy()"),
+    *calls(MOVED, ANY, "xp.real({x}).copy()\nxp.imag({x}).copy()"),
 ]  # fmt: skip
 
 CREATION = [
