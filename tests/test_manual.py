@@ -2,10 +2,9 @@
 
 import inspect
 import re
-import runpy
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, script
 
 import gputensor as gt
 
@@ -18,7 +17,7 @@ def text_of(path):
 
 
 def test_the_reference_is_what_the_docstrings_give():
-    is_current = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["page"]() == text_of(REFERENCE)
+    is_current = script("docs/make_reference.py").page() == text_of(REFERENCE)
     assert is_current, "docs/reference.md is stale: run `python docs/make_reference.py`"
 
 

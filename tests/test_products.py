@@ -22,8 +22,7 @@ def exact_product(a, b):
 
 
 @pytest.mark.parametrize("dtype", device_dtypes())
-def test_matmul_is_exact_in_every_dtype(dtype):
-    rng = np.random.default_rng(0)
+def test_matmul_is_exact_in_every_dtype(rng, dtype):
     a, b = operand(rng, (2, 19, 21), dtype), operand(rng, (2, 21, 10), dtype)
     assert_equal(gt.matmul(gt.asarray(a), gt.asarray(b)), exact_product(a, b))
 
@@ -70,8 +69,7 @@ def test_every_tile_reads_any_view_and_splits_the_depth(number, monkeypatch, web
 
 @pytest.mark.parametrize("dtype", ["int64", "uint64"])
 @pytest.mark.parametrize("rows, depth, columns", [(70, 33, 45), (16, 3000, 20)])
-def test_wide_integer_products_keep_all_64_bits(dtype, rows, depth, columns):
-    rng = np.random.default_rng(0)
+def test_wide_integer_products_keep_all_64_bits(rng, dtype, rows, depth, columns):
     a, b = (rng.integers(0, 2**64, (depth, n), np.uint64).astype(dtype) for n in (rows, columns))
     assert_equal(gt.asarray(a).T @ gt.asarray(b), a.T @ b)
     assert_equal(gt.asarray(a % 7).T @ gt.asarray(b), (a % 7).T @ b)  # In one word.

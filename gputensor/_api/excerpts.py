@@ -13,6 +13,7 @@ from weakref import ref
 from .._array import Array
 from .._engine.recorder import current_recorder
 from .._graph.nodes import Cell
+from . import writing
 
 #: How to take the excerpt from its source, and how to put it back.
 Take = Callable[[Array], Array]
@@ -55,5 +56,5 @@ def as_excerpt(part: Array, source: Array, take: Take, put: Put) -> Array:
     if not part.ndim:
         return part
     part._cell.origin = Origin(source, part, take, put)
-    part._is_read_only = source._is_read_only or source._view.repeats_elements
+    part._is_read_only = not writing.is_writable(source)
     return part

@@ -12,6 +12,7 @@ import gputensor as gt
 
 from .._array import Array
 from .._core.storage import storage_of
+from .._core.view import power_of_two_below
 from .._graph.fft import Fourier
 from . import elementwise, mapping
 
@@ -21,7 +22,7 @@ def transform_in_blocks(op: Fourier, source: Array) -> Array:
     (outer, kept, inner), given = op.shape, source.shape[1]
     dtype = mapping.to_complex(source.dtype)
     most = source._device.most_elements(storage_of(dtype)) // (outer * inner)
-    padded = 1 << most.bit_length() - 1
+    padded = power_of_two_below(most)
     block = padded // 2
 
     def chirp(first: int, count: int, sign: int) -> Array:

@@ -18,7 +18,7 @@ from .._core.storage import Storage, storage_for_moved, storage_for_range, stora
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.device import Device
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
-from .._graph.primitives import Map, Primitive, Require
+from .._graph.primitives import Primitive, Require, copying
 
 _VIEW, _CELL = attrgetter("_view"), attrgetter("_cell")
 
@@ -65,7 +65,7 @@ def storage_of_array(x: Array) -> Storage:
 
 @lru_cache(MEMO_SIZE)
 def copy_call(view: View, source: Storage, dtype: DType) -> Call:
-    return call_of(Map(view.shape, storage_for_moved(dtype, source), "copy", (dtype,)), (view,))
+    return call_of(copying(view.shape, storage_for_moved(dtype, source)), (view,))
 
 
 def copy_of(x: Array, dtype: DType | None = None) -> Array:

@@ -13,7 +13,7 @@ from .._core.storage import Storage, storage_for_moved
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.recorder import current_recorder
 from .._graph.nodes import Call, Check, call_of, open_checks
-from .._graph.primitives import Assign, Map
+from .._graph.primitives import Assign, copying
 from . import creation, manipulation, mapping
 from .recording import copy_call, copy_of, device_of, filled, storage_of_array, with_view
 
@@ -53,8 +53,12 @@ def assign(target: Array, value: Any, op: str) -> None:
             skip_on_fault(target, guards + old.skipped_writes)
 
 
+def is_writable(x: Array) -> bool:
+    return not (x._is_read_only or x._view.repeats_elements)
+
+
 def require_writable(target: Array, op: str) -> None:
-    if target._is_read_only or target._view.repeats_elements:
+    if not is_writable(target):
         raise ValueError(
             f"{op}: the target is read-only, as a broadcast view and the imag of a real array are; "
             "write to a copy of it"
@@ -119,12 +123,12 @@ def skip_on_fault(target: Array, checks: tuple[Check, ...]) -> None:
 
 def widen_for(target: Array, value: Array) -> None:
     """Give one-word 64-bit integers their second word, if `value` may need it."""
-    cell, dtype = target._cell, target.dtype
-    storage = storage_for_moved(dtype, cell.node.storage, storage_of_array(value))
+    cell = target._cell
+    storage = storage_for_moved(target.dtype, cell.node.storage, storage_of_array(value))
     if storage.itemsize > cell.node.storage.itemsize:
         target._device.require_room(cell.node.size, storage)
         whole = dense((cell.node.size,))
-        target._device.run(call_of(Map(whole.shape, storage, "copy", (dtype,)), (whole,)), (cell,), into=cell)
+        target._device.run(call_of(copying(whole.shape, storage), (whole,)), (cell,), into=cell)
 
 
 def overwrite(target: Array, value: Array) -> None:

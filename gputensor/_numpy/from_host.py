@@ -10,6 +10,7 @@ import numpy as np
 import gputensor as gt
 
 from .._api.signatures import by_name
+from .._api.writing import is_writable
 from .._array import Array
 from .._core import dtypes
 from .operands import floating, read_back
@@ -82,7 +83,7 @@ def require(a: Any, dtype: Any = None, requirements: Any = None) -> Array:
     if not flags <= set("CFAWOE") or flags >= {"C", "F"}:
         raise ValueError(f'require: takes "A", "W", "O", "E" and one of "C" and "F", got {requirements!r}')
     x = gt.asarray(a, dtype)
-    if "O" in flags or ("W" in flags and (x._is_read_only or x._view.repeats_elements)):
+    if "O" in flags or ("W" in flags and not is_writable(x)):
         x = x.copy()
     if x.ndim and flags & {"C", "F"}:
         return gt.asfortranarray(x) if "F" in flags else gt.ascontiguousarray(x)

@@ -11,7 +11,7 @@ from .._api.creation import as_array
 from .._api.recording import copy_of, device_of
 from .._api.writing import assign
 from .._array import Array
-from .._core.dtypes import HostArray
+from .._core.dtypes import HostArray, native
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 
@@ -61,7 +61,7 @@ class Exchange:
     def _write(self, result: Array, out: Array | HostArray) -> None:
         if out.shape != result.shape:
             raise ValueError(f"{self._op}: out must have the result's shape {result.shape}, got {out.shape}")
-        if out.dtype.newbyteorder("=") != result.dtype:
+        if native(out.dtype) != result.dtype:
             raise TypeError(f"{self._op}: out must have the result's dtype {result.dtype}, got {out.dtype}")
         if isinstance(out, Array):
             assign(out, result, self._op)

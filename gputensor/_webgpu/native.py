@@ -39,18 +39,22 @@ def enumerate_adapters() -> list[Any]:
     return list(wgpu.gpu.enumerate_adapters_sync())
 
 
-@contextmanager
-def noticing_loss() -> Iterator[None]:
+def raise_if_lost(error: Exception) -> None:
     """wgpu reports a lost device as a validation error, told apart only by its text."""
-    try:
-        yield
-    except GPUError as error:
-        if "device is lost" not in str(error):
-            raise
+    if "device is lost" in str(error):
         raise RuntimeError(
             "the GPU was lost, as after a driver reset, and its arrays with it. Start a new process to use "
             'it again; arrays on "cpu" and in NumPy are unharmed'
         ) from None
+
+
+@contextmanager
+def noticing_loss() -> Iterator[None]:
+    try:
+        yield
+    except GPUError as error:
+        raise_if_lost(error)
+        raise
 
 
 def _disarm() -> None:

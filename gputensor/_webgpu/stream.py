@@ -6,7 +6,6 @@ expects the device's lock to be held, except `wait`, which takes it only to poll
 
 from __future__ import annotations
 
-import contextlib
 import threading
 import time
 from collections import deque
@@ -15,7 +14,7 @@ from typing import Any
 from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
 from .._core.view import round_up
-from .native import NULL, GPUError, checked, ffi, lib, noticing_loss
+from .native import NULL, GPUError, checked, ffi, lib, noticing_loss, raise_if_lost
 from .pipelines import Pipeline, Pipelines
 from .pool import Batch, Buffer
 
@@ -173,8 +172,7 @@ class Stream:
         except GPUError as error:
             # Submitting it would abort. Its results, and all that is made of them, raise when they are read.
             batch.failure, self.failed_batch = str(error), batch
-            with contextlib.suppress(GPUError), noticing_loss():
-                raise
+            raise_if_lost(error)
             return
         finally:
             lib.wgpuCommandEncoderRelease(encoder)
