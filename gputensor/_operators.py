@@ -36,7 +36,8 @@ def _multiplies(x: Array, other: object) -> bool:
 
 def _forward(lookup: Callable[[], _Binary]) -> _Binary:
     def method(self: Array, other: Any) -> Any:
-        return lookup()(self, other) if _is_ours_to_answer(other) else NotImplemented
+        is_ours = isinstance(other, _NUMBERS) or _is_ours_to_answer(other)
+        return lookup()(self, other) if is_ours else NotImplemented
 
     return method
 

@@ -45,7 +45,10 @@ def get_item(x: Array, key: Any) -> Array:
     key = key if isinstance(key, tuple) else (key,)
     basic = _basic_key(key)
     if basic is not None:
-        part = x._with_view(_basic_view(x._view, basic))
+        view = _basic_view(x._view, basic)
+        if view.shape and x._view.shape:
+            return Array(x._device, x._cell, view, x._is_read_only)
+        part = x._with_view(view)
     elif len(key) == 1 and x.ndim and type(key[0]) is Array and key[0].dtype.kind in "iu":
         index = indexed.as_index(key[0], x, 0, x.shape[0], "indexing")
         return _picked(indexed.select(x, {0: index}, 0, "indexing"), x, key)

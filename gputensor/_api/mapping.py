@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import Storage, storage_for_moved, storage_of
-from .._core.view import MEMO_SIZE, View, dense
+from .._core.view import MEMO_SIZE, dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from .._graph.nodes import Call, call_of
@@ -56,38 +56,31 @@ class Function:
         return self.public_name or self.name
 
 
-#: An array as its view and storage, a Python scalar as its type.
-_Signature = tuple[View, Storage] | type
-
-
-class _Recipe(NamedTuple):
-    call: Call
-    operand_dtypes: tuple[DType, ...]
-    #: Which operands are Python scalars.
-    scalars: tuple[int, ...]
-    #: Whether a wide integer becomes a float32 for want of float64.
-    may_round: bool
+#: The call, the dtypes that it takes its operands in, which of those are Python scalars, and whether a wide
+#: integer becomes a float32 for want of float64. A plain tuple unpacks faster than a named one.
+_Recipe = tuple[Call, tuple[DType, ...], tuple[int, ...], bool]
 
 
 def apply(function: Function, *operands: Any) -> Array:
     device: Device | None = None
-    signature: list[_Signature] = []
+    # Two items for each operand: an array's view and storage, or None and a Python scalar's type.
+    signature: tuple[Any, ...] = ()
     cells = []
     for operand in operands:
         kind = type(operand)
         if kind is Array and (device is None or operand._device is device):
             device = operand._device
             cell = operand._cell
-            signature.append((operand._view, cell.node.storage))
+            signature += (operand._view, cell.node.storage)
             cells.append(cell)
         elif kind in dtypes.DEFAULTS:
-            signature.append(kind)
+            signature += (None, kind)
             cells.append(operand)
         else:
             return _apply_to_any(function, operands)
     if device is None:
         return _apply_to_any(function, operands)
-    call, operand_dtypes, scalars, may_round = _recipe(function, device.has_float64, tuple(signature))
+    call, operand_dtypes, scalars, may_round = _recipe(function, device.has_float64, signature)
     if may_round:
         return apply(
             function, *(to_float(x, dtype, str(function)) for x, dtype in zip(operands, operand_dtypes))
@@ -126,8 +119,8 @@ def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
 
 @lru_cache(MEMO_SIZE)
 def _recipe(function: Function, has_float64: bool, signature: tuple[Any, ...]) -> _Recipe:
-    views = [item[0] if isinstance(item, tuple) else dense(()) for item in signature]
-    types = [item[1].dtype if isinstance(item, tuple) else item for item in signature]
+    views, forms = [view or dense(()) for view in signature[::2]], signature[1::2]
+    types = [form.dtype if isinstance(form, Storage) else form for form in forms]
     promoted = types[function.selects :]
     dtype = _common_dtype(function, promoted, has_float64)
     name, operand_dtypes = function.name, (dtypes.bool_,) * function.selects + (dtype,) * len(promoted)
@@ -141,15 +134,15 @@ def _recipe(function: Function, has_float64: bool, signature: tuple[Any, ...]) -
         operand_dtypes = tuple(dtypes.int64 if source.kind == "i" else dtypes.uint64 for source in types)
 
     storage = storage_of(function.result(dtype))
-    moved = signature[function.selects :]
-    if (function.selects or name == "copy") and all(isinstance(item, tuple) for item in moved):
-        storage = storage_for_moved(dtype, *(item[1] for item in moved))
+    moved = forms[function.selects :]
+    if (function.selects or name == "copy") and all(isinstance(form, Storage) for form in moved):
+        storage = storage_for_moved(dtype, *moved)
     shape = broadcast_shapes(str(function), *(view.shape for view in views))
     op = Map(shape, storage, name, operand_dtypes)
     may_round = any(isinstance(source, np.dtype) and _may_round(source, dtype) for source in promoted)
     call = call_of(op, tuple(view.broadcast_to(shape) for view in views))
-    scalars = tuple(position for position, item in enumerate(signature) if isinstance(item, type))
-    return _Recipe(call, operand_dtypes, scalars, may_round)
+    scalars = tuple(position for position, form in enumerate(forms) if isinstance(form, type))
+    return call, operand_dtypes, scalars, may_round
 
 
 def _common_dtype(function: Function, types: list[Any], has_float64: bool) -> DType:

@@ -2,6 +2,7 @@
 
 # The public module converts handlers to and from enums, which makes a swap ten times as slow.
 import _signal  # type: ignore[import-not-found]
+import os
 from threading import get_ident, main_thread
 from types import FrameType
 from typing import Any
@@ -13,13 +14,17 @@ class _Uninterrupted:
     """Within this, Ctrl-C is only noted. Its handler runs when the outermost block ends."""
 
     def __init__(self) -> None:
+        self.find_main_thread()
         self._depth = 0
         self._handler: Any = None
         self._was_interrupted = False
 
+    def find_main_thread(self) -> None:
+        self._main_thread = main_thread().ident
+
     def __enter__(self) -> None:
         # Only the main thread is ever interrupted.
-        if get_ident() == main_thread().ident:
+        if get_ident() == self._main_thread:
             if not self._depth:
                 self._handler = _signal.getsignal(_SIGINT)
                 if callable(self._handler):
@@ -27,7 +32,7 @@ class _Uninterrupted:
             self._depth += 1
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if get_ident() == main_thread().ident:
+        if get_ident() == self._main_thread:
             self._depth -= 1
             if not self._depth and callable(self._handler):
                 _signal.signal(_SIGINT, self._handler)
@@ -40,3 +45,5 @@ class _Uninterrupted:
 
 
 uninterrupted = _Uninterrupted()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=uninterrupted.find_main_thread)

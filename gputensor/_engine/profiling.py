@@ -20,6 +20,7 @@ from .device import Device
 from .reports import KernelReport, report_of_call, report_of_step
 
 if TYPE_CHECKING:
+    from .._webgpu.stream import Burst
     from .executor import Compiled
     from .webgpu_device import WebGpuDevice
 
@@ -90,7 +91,7 @@ def _on_gpu(device: WebGpuDevice, times: Times) -> Iterator[str]:
     expected: deque[tuple[KernelReport, bool]] = deque()
 
     def encode(plain: Callable[..., None], compiled: Compiled, nodes: list[Node]) -> None:
-        for step in compiled[0].steps:
+        for step in compiled.plan.steps:
             kernel = report_of_step(step)
             expected.extend((kernel, not number) for number in range(len(step.launches)))
         try:
@@ -98,9 +99,11 @@ def _on_gpu(device: WebGpuDevice, times: Times) -> Iterator[str]:
         finally:
             expected.clear()
 
-    def dispatch(plain: Callable[..., None], *arguments: Any) -> None:
-        kernel, is_first = expected.popleft()
-        clock.time(partial(plain, *arguments), (times.called(kernel) if is_first else times[kernel]).add)
+    def dispatch(plain: Callable[..., None], burst: Burst, table: Sequence[Any]) -> None:
+        for command in burst.commands:
+            kernel, is_first = expected.popleft()
+            alone = partial(plain, burst._replace(commands=[command]), table)
+            clock.time(alone, (times.called(kernel) if is_first else times[kernel]).add)
 
     try:
         with (

@@ -29,21 +29,20 @@ class Lookup(NamedTuple):
     found: Any
 
 
-class _UncutTape(Tape):
+class _RecordedTape(Tape):
     def __init__(self) -> None:
         super().__init__()
         self.recorded: WeakSet[Node] = WeakSet()
 
-    def append(self, node: Node, call: Call) -> bool:
+    def append(self, node: Node, call: Call) -> None:
         super().append(node, call)
         self.recorded.add(node)
-        return False
 
 
 class Recorder:
     def __init__(self, device: object) -> None:
         self.device = device
-        self.tape = _UncutTape()
+        self.tape = _RecordedTape()
         #: The cells from outside that the function used, and the node that each had at first.
         self.inputs: dict[Cell, Node] = {}
         self.lookups: list[Lookup] = []

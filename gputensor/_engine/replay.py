@@ -47,7 +47,7 @@ class Replay:
         self._host_steps = [
             (action, twins.get(scalar) if scalar else None) for action, scalar in recorder.host_steps
         ]
-        stored = [self._nodes[slot] for step in self._compiled[0].steps for slot in step.stores]
+        stored = [self._nodes[slot] for part in self._compiled.parts for slot, _ in part.results]
         self._holders = [twin for _, twin in self._inputs] + stored
 
         # The recorded checks stand for those that each run makes anew.

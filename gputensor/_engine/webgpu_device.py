@@ -7,6 +7,7 @@ import copy
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from typing import Any, NoReturn
 
@@ -23,7 +24,7 @@ from .._graph.fft import Fourier
 from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
 from .._graph.primitives import Passed, Sibling, copying
 from .._graph.spatial import Convolve, Packing
-from .._graph.tape import Tape
+from .._graph.tape import SHORTEST_CUT, Tape
 from .._kernels.conv import filter_packing
 from .._kernels.fft.transform import line_bytes
 from .._webgpu.adapter import Adapter, open_device
@@ -126,35 +127,44 @@ class WebGpuDevice(Device):
 
     def run(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> Cell:
         with self.lock:
-            node, is_due = self._record(call, operands, into)
-            if into is None:
-                into = Cell(node)
-            else:
-                into.replace(node)
-            if is_due:
+            tape = self._tape
+            if recorders and (recorder := recorder_for(self)):
+                recorder.note([*operands, into] if into else operands)
+                tape = recorder.tape
+            elif len(tape.calls) >= SHORTEST_CUT and type(call.op) is not Sibling and tape.ends_here():
                 self._flush(())
                 self._pacer.submit_soon()
-        return into
+            node, inputs = Node(call.storage, call.size), []
+            for cell in operands:
+                source = cell.node
+                inputs.append(source)
+                if source.checks or source.skipped_writes:
+                    self._inherit_checks(node, source)
+            if call.size:  # Empty arrays never reach wgpu.
+                if call.is_checked:
+                    node.check = Check(call.op)
+                    node.checks += (node.check,)
+                node.call, node.inputs = call, inputs
+                tape.append(node, call)
+            if into is None:
+                return Cell(node)
+            into.replace(node)
+            return into
 
     def run_with_siblings(self, call: Call, operands: Sequence[Cell]) -> list[Cell]:
+        # No flush may part them, and a device that shares buffers would flush after each.
+        run = partial(WebGpuDevice.run, self)
         with self.lock:
-            first, is_due = self._record(call, operands)
-            cells = [Cell(first)]
+            cells = [run(call, operands)]
             for position, (shape, storage) in enumerate(call.op.siblings):
-                node, was_last = self._record(
-                    call_of(Sibling(shape, storage, position), (call.result,)), cells[:1]
-                )
-                cells.append(Cell(node))
-                is_due |= was_last
-            if is_due:
-                self._flush(())
+                cells.append(run(call_of(Sibling(shape, storage, position), (call.result,)), cells[:1]))
         return cells
 
     def ask(self, check: Check) -> Cell:
         with self.lock:
-            node, _ = self._record(call_of(Passed((), storage_of(dtypes.bool_)), ()), ())
-            node.check = check
-            return Cell(node)
+            cell = self.run(call_of(Passed((), storage_of(dtypes.bool_)), ()), ())
+            cell.node.check = check
+            return cell
 
     @contextlib.contextmanager
     def recording(self, arguments: Sequence[Cell]) -> Iterator[Recorder]:
@@ -199,7 +209,7 @@ class WebGpuDevice(Device):
 
     def evaluate(self, cells: Sequence[Cell]) -> None:
         with self.lock:
-            self._flush(tuple(map(_NODE, cells)))
+            self._flush([*map(_NODE, cells)])
             self._pacer.submit_soon()
 
     def synchronize(self) -> None:
@@ -250,27 +260,10 @@ class WebGpuDevice(Device):
     def _copy(self, cell: Cell, view: View) -> Cell:
         return self.run(call_of(copying(view.shape, cell.node.storage), (view,)), (cell,))
 
-    def _record(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> tuple[Node, bool]:
-        """The new node, and whether the tape is due for a flush."""
-        tape, inputs = self._tape, tuple(map(_NODE, operands))
-        if recorders and (recorder := recorder_for(self)):
-            recorder.note([*operands, into] if into else operands)
-            tape = recorder.tape
-        node = Node(call.storage, call.size)
-        for source in inputs:
-            if source.checks:
-                node.checks = open_checks(node.checks + source.checks)
-                self._ledger.is_crowded |= len(node.checks) > CROWD
-            if source.skipped_writes:
-                node.skipped_writes = open_checks(node.skipped_writes + source.skipped_writes)
-                self._ledger.is_crowded |= len(node.skipped_writes) > CROWD
-        if not call.size:
-            return node, False  # Empty arrays never reach wgpu.
-        if call.is_checked:
-            node.check = Check(call.op)
-            node.checks += (node.check,)
-        node.call, node.inputs = call, inputs
-        return node, tape.append(node, call)
+    def _inherit_checks(self, node: Node, source: Node) -> None:
+        node.checks = open_checks(node.checks + source.checks)
+        node.skipped_writes = open_checks(node.skipped_writes + source.skipped_writes)
+        self._ledger.is_crowded |= max(len(node.checks), len(node.skipped_writes)) > CROWD
 
     def _flush(self, targets: Sequence[Node]) -> None:
         if recorders and (recorder := current_recorder()) and recorder.device is self:

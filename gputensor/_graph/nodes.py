@@ -6,7 +6,7 @@ the old one still sees the old value. Doing that in place is left to the planner
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
 from math import prod
@@ -80,7 +80,7 @@ class Node:
         self.data = data
         self.leaf = leaf
         self.call: Call | None = None
-        self.inputs: tuple[Node, ...] = ()
+        self.inputs: Sequence[Node] = ()
         #: The cell through which arrays can still read it.
         self.holder: ref[Cell] | None = None
         #: The check whose status words this node's kernels are given.

@@ -56,21 +56,21 @@ class Tape:
 
     def __init__(self) -> None:
         self._nodes: list[weakref.ref[Node]] = []
-        self._calls: list[Call] = []
+        #: Those recorded since the last flush.
+        self.calls: list[Call] = []
         self._before_last_cut: list[Call] = []
 
-    def append(self, node: Node, call: Call) -> bool:
-        """Add a node, and say whether to flush now.
+    def append(self, node: Node, call: Call) -> None:
+        self._nodes.append(weakref.ref(node))
+        self.calls.append(call)
+
+    def ends_here(self) -> bool:
+        """Whether to flush a tape that has reached `SHORTEST_CUT`.
 
         A loop is cut at the same op each time, so that its plan is found in the cache.
         """
-        self._nodes.append(weakref.ref(node))
-        calls = self._calls
-        calls.append(call)
-        if len(calls) < SHORTEST_CUT:
-            return False
-        landmark = calls[-_LANDMARK:]
-        if self._before_last_cut and landmark != self._before_last_cut and len(calls) < LONGEST_CUT:
+        landmark = self.calls[-_LANDMARK:]
+        if self._before_last_cut and landmark != self._before_last_cut and len(self.calls) < LONGEST_CUT:
             return False
         self._before_last_cut = landmark
         return True
@@ -88,7 +88,12 @@ class Tape:
                 if position is None:
                     position = positions[source] = len(positions)
                     holder = source.holder
-                    items += (source.leaf, source.storage, source.size, bool(holder and holder()))
+                    items += (
+                        source.leaf,
+                        source.storage,
+                        source.size,
+                        holder is not None and holder() is not None,
+                    )
                 items.append(position)
             positions[node] = len(positions)
             holder = node.holder
@@ -100,8 +105,12 @@ class Tape:
 
     def extend(self, later: Tape) -> None:
         self._nodes += later._nodes
-        self._calls += later._calls
+        self.calls += later.calls
 
     def drop_finished(self) -> None:
-        self._nodes = [ref for ref in self._nodes if (node := ref()) is not None and node.call is not None]
-        self._calls.clear()
+        pending = []
+        for reference in self._nodes:
+            if (node := reference()) is not None and node.call is not None:
+                pending.append(reference)
+        self._nodes = pending
+        self.calls.clear()

@@ -20,7 +20,7 @@ from .lowering import job_of
 
 @dataclass(frozen=True)
 class Step:
-    """One job. Slots below the plan's `node_count` are the tape's nodes; the others are scratch."""
+    """One job. The first slots are the tape's nodes, and those after them are scratch."""
 
     job: Job[Primitive]
     variant: Variant[Any]
@@ -38,8 +38,6 @@ class Step:
 @dataclass(frozen=True, eq=False)
 class Plan:
     steps: tuple[Step, ...]
-    node_count: int
-    slot_count: int
 
 
 def make_plan(structure: Structure, targets: Collection[int], stores_held: bool, caps: Capabilities) -> Plan:
@@ -63,15 +61,12 @@ def make_plan(structure: Structure, targets: Collection[int], stores_held: bool,
     survivors = _pending_ancestry(entries, held | set(targets), through=set(range(len(entries))) - stored)
     last_use = {node: number for number, group in enumerate(groups) for node in _buffers_of(group, entries)}
     steps = []
-    slot_count = len(entries)
     for number, group in enumerate(groups):
         dying = [
             node for node in _buffers_of(group, entries) if last_use[node] == number and node not in survivors
         ]
-        step, scratches = _step(group, entries, dying, caps)
-        steps.append(step)
-        slot_count = max(slot_count, len(entries) + scratches)
-    return Plan(tuple(steps), len(entries), slot_count)
+        steps.append(_step(group, entries, dying, caps))
+    return Plan(tuple(steps))
 
 
 def _pending_ancestry(entries: Sequence[Entry], nodes: set[int], through: Collection[int]) -> set[int]:
@@ -102,8 +97,7 @@ def _buffers_of(group: Group, entries: Sequence[Entry]) -> list[int]:
     return [node for node in dict.fromkeys(nodes) if not entries[node].is_generated]
 
 
-def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabilities) -> tuple[Step, int]:
-    """The step, and how many scratch slots it uses."""
+def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabilities) -> Step:
     stores = (*group.stored, *group.siblings.values())
     allocates = [(node, require_fit(entries[node].size, entries[node].storage, caps)) for node in stores]
     job = job_of(group, entries, caps, first_scratch_slot=len(entries))
@@ -121,7 +115,7 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
             whole = job.result._replace(view=dense(job.op.shape))
             load = launches[0].load + 2 * traffic(whole) / caps.submit_work
             launches = (launches[0]._replace(load=load), *launches[1:])
-    step = Step(
+    return Step(
         job=job,
         variant=variant,
         launches=launches,
@@ -131,4 +125,3 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
         stores=stores,
         frees=(*dying, *(scratch.slot for scratch in job.scratches)),
     )
-    return step, len(job.scratches)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections import OrderedDict
-from typing import Any
+from typing import Any, TypeAlias
 
 import wgpu
 
@@ -33,6 +33,10 @@ class Pipeline:
         self._owners = (pipeline, layout)
 
 
+#: A pipeline, and the buffers that it is to bind.
+Bindings: TypeAlias = "tuple[Pipeline, *tuple[Buffer, ...]]"
+
+
 class Pipelines:
     def __init__(self, device: Any, is_vulkan: bool, arena: Buffer, stats: Stats) -> None:
         self._device = device
@@ -41,7 +45,7 @@ class Pipelines:
         # Vulkan guards buffers in hardware, and our loops end. naga's own guards stop unrolling.
         self._runtime_checks = 0 if is_vulkan else lib.WGPUShaderRuntimeChecks_BoundsChecks
         self._compiled: OrderedDict[Shader, Pipeline] = OrderedDict()
-        self._bind_groups: dict[tuple[object, ...], Any] = {}
+        self.bind_groups: dict[Bindings, Any] = {}
 
     def get(self, shader: Shader) -> Pipeline:
         pipeline = self._compiled.get(shader)
@@ -72,21 +76,18 @@ class Pipelines:
             return str(error)
         return None
 
-    def bind_group(self, pipeline: Pipeline, buffers: list[Buffer]) -> Any:
-        key = (pipeline, *buffers)
-        group = self._bind_groups.get(key)
-        if group is None:
-            if len(self._bind_groups) >= _MAX_BIND_GROUPS:
-                self.drop_bind_groups()
-            with noticing_loss():
-                group = self._bind_groups[key] = self._create_bind_group(pipeline, buffers)
+    def bind(self, bindings: Bindings) -> Any:
+        """A new bind group, which joins `bind_groups`."""
+        if len(self.bind_groups) >= _MAX_BIND_GROUPS:
+            self.drop_bind_groups()
+        with noticing_loss():
+            group = self.bind_groups[bindings] = self._create_bind_group(bindings[0], bindings[1:])
         return group
 
     def drop_bind_groups(self) -> None:
         """A bind group keeps its buffers allocated."""
-        groups, self._bind_groups = self._bind_groups, {}
-        for group in groups.values():
-            lib.wgpuBindGroupRelease(group)
+        while self.bind_groups:
+            lib.wgpuBindGroupRelease(self.bind_groups.popitem()[1])
 
     def _compile(self, shader: Shader) -> Pipeline:
         kinds: list[dict[str, Any]] = [
@@ -126,7 +127,7 @@ class Pipelines:
             handle = checked.wgpuDeviceCreateShaderModuleTrusted(device, descriptor, self._runtime_checks)
         return wgpu.backends.wgpu_native.GPUShaderModule(name, handle, self._device)
 
-    def _create_bind_group(self, pipeline: Pipeline, buffers: list[Buffer]) -> Any:
+    def _create_bind_group(self, pipeline: Pipeline, buffers: tuple[Buffer, ...]) -> Any:
         shader = pipeline.shader
         sizes = shader.binding_bytes if isinstance(shader, ExactShader) else [one.nbytes for one in buffers]
         ranges = list(zip(buffers, sizes))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import gc
-import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from heapq import heappop, heappush
 from typing import Any
 from weakref import ref
 
@@ -62,7 +62,6 @@ class Lease:
         self.batch: Batch | None = None
 
 
-@lru_cache(MEMO_SIZE)
 def size_class(nbytes: int) -> int:
     """Eight classes to each doubling, so at most an eighth of a buffer is waste."""
     return round_up(max(nbytes, 1), max(BUFFER_ALIGNMENT, 1 << max(0, nbytes.bit_length() - 4)))
@@ -73,28 +72,29 @@ class Pool:
 
     def __init__(self, device: Any, largest: int, stats: Stats, before_trim: Callable[[], None]) -> None:
         self._device = device
-        self._largest = largest
+        self._size_for = lru_cache(MEMO_SIZE)(lambda nbytes: min(size_class(nbytes), largest))
         self._stats = stats
         self._before_trim = before_trim
         self._lent: dict[ref[Lease], Buffer] = {}
         # Weak references append themselves. In a finaliser written in Python, a Ctrl-C would be lost.
         self._returned: list[ref[Lease]] = []
+        self._give_back = self._returned.append
         # Heaps by age: a repeated step then gets the same buffers, and finds its bind groups cached.
         self._idle: defaultdict[int, list[tuple[int, Buffer]]] = defaultdict(list)
 
     def take(self, nbytes: int) -> Lease:
         if self._returned:
             self.collect()
-        nbytes = min(size_class(nbytes), self._largest)
+        nbytes = self._size_for(nbytes)
         idle = self._idle[nbytes]
         if idle:
-            buffer = heapq.heappop(idle)[1]
+            buffer = heappop(idle)[1]
             self._stats.pooled_bytes -= nbytes
         else:
             buffer = self._create(nbytes)
         self._stats.add_live(nbytes)
         lease = Lease(buffer)
-        self._lent[ref(lease, self._returned.append)] = buffer
+        self._lent[ref(lease, self._give_back)] = buffer
         return lease
 
     def reserve(self, sizes: Iterable[int]) -> None:
@@ -107,7 +107,7 @@ class Pool:
         stats = self._stats
         while self._returned:
             buffer = self._lent.pop(self._returned.pop())
-            heapq.heappush(self._idle[buffer.nbytes], (buffer.serial, buffer))
+            heappush(self._idle[buffer.nbytes], (buffer.serial, buffer))
             stats.live_bytes -= buffer.nbytes
             stats.pooled_bytes += buffer.nbytes
 

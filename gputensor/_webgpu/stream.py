@@ -9,13 +9,14 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from .._core.interrupts import uninterrupted
 from .._core.stats import Stats
 from .._core.view import round_up
 from .native import NULL, GPUError, checked, ffi, lib, noticing_loss, raise_if_lost
-from .pipelines import Pipeline, Pipelines
+from .pipelines import Bindings, Pipeline, Pipelines
 from .pool import Batch, Buffer
 
 #: A longer batch is submitted, so that the device works while the rest is encoded.
@@ -27,6 +28,47 @@ _ARENA_ALIGNMENT = 256
 #: A wait spins this long before it starts to sleep between polls.
 _SPIN_SECONDS = 2e-3
 _LONGEST_SLEEP_SECONDS = 1e-3
+
+_set_pipeline, _set_bind_group = lib.wgpuComputePassEncoderSetPipeline, lib.wgpuComputePassEncoderSetBindGroup
+_set_immediates = lib.wgpuComputePassEncoderSetImmediates
+_dispatch_workgroups = lib.wgpuComputePassEncoderDispatchWorkgroups
+
+
+class Command(NamedTuple):
+    """One dispatch."""
+
+    pipeline: Pipeline
+    #: Picks the pipeline, and then the buffers to bind, from a table.
+    bindings_in: Callable[[Sequence[Any]], Bindings]
+    parameters: bytes
+    #: Where in the table the rest of the parameters are.
+    varying: tuple[int, ...]
+    x: int
+    y: int
+    z: int
+
+
+class Burst(NamedTuple):
+    """Commands that go into the same batch."""
+
+    commands: list[Command]
+    #: Their share of the dispatches, or of the arena, that one batch may have.
+    share: float
+    #: Their share of the time that it may take.
+    load: float
+
+
+def bursts_of(commands: Sequence[Command], loads: Sequence[float]) -> list[Burst]:
+    bursts: list[Burst] = []
+    for command, load in zip(commands, loads):
+        nbytes = round_up(command.pipeline.shader.parameter_bytes, _ARENA_ALIGNMENT)
+        share = max(1 / _MAX_DISPATCHES, nbytes / _ARENA_BYTES)
+        if bursts and bursts[-1].share + share <= 1 / 2 and bursts[-1].load + load <= 1:
+            last = bursts.pop()
+            bursts.append(Burst([*last.commands, command], last.share + share, last.load + load))
+        else:
+            bursts.append(Burst([command], share, load))
+    return bursts
 
 
 class Stream:
@@ -43,51 +85,47 @@ class Stream:
         self._encoder: Any = None
         self._pass: Any = None
         self._pass_descriptor: Any = NULL
-        self._dispatches = 0
-        self._load = 0.0
+        #: How full the open batch is, by its commands and by its time. See `Burst`.
+        self._share = self._load = 0.0
         self._in_flight: deque[int] = deque()
         self._has_writes = False
-        #: The open batch, and the last one that the driver rejected.
+        #: The open batch, and whether the driver ever rejected one.
         self.batch = Batch()
-        self.failed_batch: Batch | None = None
+        self.has_failed = False
         self._offset = ffi.new("uint32_t[]", 1)
         self._commands = ffi.new("WGPUCommandBuffer[]", 1)
         self._ticket = ffi.new("uint64_t[]", 1)
 
-    def dispatch(
-        self,
-        pipeline: Pipeline,
-        buffers: list[Buffer],
-        parameters: bytes,
-        load: float,
-        x: int,
-        y: int,
-        z: int = 1,
-    ) -> None:
-        """`load` is its share of the time that one submit may take."""
-        if self._load + load > 1 and self._dispatches:
+    def dispatch(self, burst: Burst, table: Sequence[Any]) -> None:
+        """Encode the commands into one batch. They find their buffers and varying parameters in `table`."""
+        commands, share, load = burst
+        if self._share + share > 1:
+            self.submit()
+        elif self._load + load > 1 and self._share:
             # Not `submit`, whose wait for older work would hold Ctrl-C back until nearly all was done.
             self._submit_batch()
+        self._share += share
         self._load += load
-        group = self.pipelines.bind_group(pipeline, buffers)
-        compute = self._pass
+        self._stats.dispatches += len(commands)
+        groups, compute = self.pipelines.bind_groups, self._pass
         if compute is None:
             compute = self._pass = lib.wgpuCommandEncoderBeginComputePass(
                 self._open_encoder(), self._pass_descriptor
             )
-        lib.wgpuComputePassEncoderSetPipeline(compute, pipeline.handle)
-        if pipeline.has_immediates:
-            lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group, 0, NULL)
-            lib.wgpuComputePassEncoderSetImmediates(compute, 0, parameters, len(parameters))
-        else:
-            self._offset[0] = len(self._arena_bytes)
-            self._arena_bytes += parameters.ljust(round_up(len(parameters), _ARENA_ALIGNMENT), b"\0")
-            lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group, 1, self._offset)
-        lib.wgpuComputePassEncoderDispatchWorkgroups(compute, x, y, z)
-        self._dispatches += 1
-        self._stats.dispatches += 1
-        if self._dispatches >= _MAX_DISPATCHES or 2 * len(self._arena_bytes) > _ARENA_BYTES:
-            self.submit()
+        for pipeline, bindings_in, parameters, varying, x, y, z in commands:
+            bindings = bindings_in(table)
+            group = groups.get(bindings) or self.pipelines.bind(bindings)
+            for position in varying:
+                parameters += table[position]
+            _set_pipeline(compute, pipeline.handle)
+            if pipeline.has_immediates:
+                _set_bind_group(compute, 0, group, 0, NULL)
+                _set_immediates(compute, 0, parameters, len(parameters))
+            else:
+                self._offset[0] = len(self._arena_bytes)
+                self._arena_bytes += parameters.ljust(round_up(len(parameters), _ARENA_ALIGNMENT), b"\0")
+                _set_bind_group(compute, 0, group, 1, self._offset)
+            _dispatch_workgroups(compute, x, y, z)
 
     def copy(self, source: Buffer, start: int, target: Buffer, target_start: int, nbytes: int) -> None:
         self._end_pass()
@@ -162,7 +200,7 @@ class Stream:
         encoder = self._open_encoder()
         self._end_pass()
         batch, self.batch, self._encoder = self.batch, Batch(), None
-        self._dispatches, self._load = 0, 0.0
+        self._share = self._load = 0.0
         try:
             if self._arena_bytes:
                 source = bytes(self._arena_bytes)
@@ -171,7 +209,7 @@ class Stream:
             self._commands[0] = checked.wgpuCommandEncoderFinish(encoder, NULL)
         except GPUError as error:
             # Submitting it would abort. Its results, and all that is made of them, raise when they are read.
-            batch.failure, self.failed_batch = str(error), batch
+            batch.failure, self.has_failed = str(error), True
             raise_if_lost(error)
             return
         finally:
