@@ -1,5 +1,7 @@
 """Every convolution kernel against ONNX Runtime, or against the definition where that cannot serve."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from helpers import assert_equal, device_dtypes, forced, whole_numbers
@@ -17,7 +19,8 @@ from spatial_reference import (
 import gputensor as gt
 
 both_ops = pytest.mark.parametrize("op", [gt.conv_transpose, gt.conv], ids=["conv_transpose", "conv"])
-every_variant = pytest.mark.parametrize("variant", ["patch", "direct", "gemm", "general"])
+VARIANTS = ["patch", "direct", "gemm", "general"]
+every_variant = pytest.mark.parametrize("variant", VARIANTS)
 #: By rank: the largest input size, and the largest kernel and stride.
 LIMITS = {1: (700, 7, 5), 2: (27, 4, 3), 3: (8, 3, 2)}
 
@@ -68,6 +71,15 @@ def random_padding(rng, op, x, w, attributes):
 @every_variant
 @both_ops
 def test_random_layers_match_onnxruntime(op, variant, channels_last, seed):
+    check_random_layer(op, variant, channels_last, seed)
+
+
+@seeds(12)
+def test_random_layers_by_rows_match_onnxruntime(seed):
+    check_random_layer(gt.conv_transpose, "rows", True, seed)
+
+
+def check_random_layer(op, variant, channels_last, seed):
     rng = rng_for(op.__name__, variant, channels_last, seed)
     dtype = pick(rng, ["float32", *device_dtypes("f")])
     x, w, bias, attributes = random_operands(rng, op, [2, 1, 2, 3][seed % 4], variant, dtype)
@@ -78,8 +90,7 @@ def test_random_layers_match_onnxruntime(op, variant, channels_last, seed):
 
 
 @seeds(2)
-@both_layouts
-@every_variant
+@pytest.mark.parametrize(("variant", "channels_last"), [*product(VARIANTS, [False, True]), ("rows", True)])
 def test_infinities_and_nans_reach_only_the_outputs_that_their_taps_do(variant, channels_last, seed):
     rng = rng_for(variant, channels_last, seed)
     rank = [2, 1, 3][seed % 3]

@@ -101,6 +101,20 @@ def test_tiles_keep_double_precision(device, name, shape):
         check(name, signal(name, shape, "float64"))
 
 
+@pytest.mark.parametrize(("name", "shape"), [("ifft", (65, 2048)), ("irfft", (64, 2049))])
+def test_many_lines_of_twice_the_memory_take_one_step(webgpu, name, shape):
+    with webgpu.overriding(workgroup_bytes=4096), counting() as added:
+        check(name, signal(name, shape), None, 1)
+    assert added.dispatches == 1
+
+
+def test_the_longest_lines_that_take_one_step(webgpu):
+    length = 2 * longest_line(False, 8, webgpu.caps.workgroup_bytes)
+    with counting() as added:
+        check("fft", signal("fft", (64, length)), None, 1)
+    assert added.dispatches == 1
+
+
 def test_three_steps_reuse_their_buffers(webgpu):
     with webgpu.overriding(workgroup_bytes=256), counting() as added:
         check("fft", signal("fft", (5, 2**12, 2)), None, 1)

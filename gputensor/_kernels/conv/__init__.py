@@ -13,7 +13,7 @@ from ..._core.capabilities import Capabilities
 from ..._core.view import MEMO_SIZE
 from ..._graph.spatial import Convolve, Packing
 from ..job import Job, Launch, Variant, choose
-from . import blocks, direct, general, implicit_gemm, patch, winograd
+from . import blocks, direct, general, implicit_gemm, patch, rows, winograd
 
 
 def _then_general(build: Callable[[Job[Convolve]], list[Launch]]) -> Callable[[Job[Convolve]], list[Launch]]:
@@ -32,6 +32,13 @@ CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
         _then_general(patch.build),
         applies=lambda op, caps: _may_pack(op) and patch.applies(op, caps),
         wins=patch.wins,
+    ),
+    Variant(
+        "rows",
+        "Depthwise with channels last, where a pixel fills no whole sectors: a warp stores a run of a row.",
+        _then_general(rows.build),
+        applies=lambda op, caps: _may_pack(op) and rows.applies(op, caps),
+        wins=rows.wins,
     ),
     Variant(
         "direct",
@@ -62,6 +69,7 @@ CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
 )
 _PACKINGS = {
     "patch": patch.packing,
+    "rows": rows.packing,
     "direct": direct.packing,
     "winograd": winograd.packing,
     "gemm": implicit_gemm.packing,

@@ -2,7 +2,8 @@
 
 The length is a product of radices. In each *stage* a thread holds whole butterflies of one radix in
 registers. Between stages the threads trade values through workgroup memory, first the real parts and
-then the imaginary ones, which doubles the length that fits.
+then the imaginary ones, which doubles the length that fits. Trading each half of a line in turn doubles
+it again.
 """
 
 from functools import lru_cache
@@ -55,12 +56,19 @@ class Tile(NamedTuple):
     threads: int
     stages: tuple[Stage, ...]
     butterflies: tuple[Butterfly, ...]
+    #: In how many turns a line goes through workgroup memory.
+    turns: int
 
 
 def longest_line(is_strided: bool, itemsize: int, workgroup_bytes: int) -> int:
     """The longest line of complex numbers of this size that a tile can hold."""
     points = min(workgroup_bytes, 2 * _PLANE_BYTES) // (itemsize // 2)
     return points // (SECTOR_BYTES // itemsize) if is_strided else points
+
+
+def fits_in_halves(length: int, itemsize: int, workgroup_bytes: int) -> bool:
+    """Only a power of two halves evenly at every stage, and registers hold so many points only in float32."""
+    return itemsize == 8 and length == 2 * power_of_two_below(longest_line(False, itemsize, workgroup_bytes))
 
 
 @lru_cache(256)
@@ -95,17 +103,20 @@ def tile_for(
         )
         for number, radix in enumerate(radices)
     ]
-    room = min(workgroup_bytes, max(_PLANE_BYTES, lines * length * part_bytes) * 9 // 8) // part_bytes
+    turns = ceil_div(length, longest_line(False, itemsize, workgroup_bytes))
+    room = (
+        min(workgroup_bytes, max(_PLANE_BYTES, lines * length // turns * part_bytes) * 9 // 8) // part_bytes
+    )
     stages = [
-        _with_layout(stage, reader, lines, room, _BANK_ROW_BYTES // part_bytes)
+        _with_layout(stage, reader, lines, length // turns, room, _BANK_ROW_BYTES // part_bytes)
         for stage, reader in zip(stages, [*stages[1:], stages[-1]])
     ]
-    return Tile(length, lines, threads, tuple(stages), _butterflies(radices))
+    return Tile(length, lines, threads, tuple(stages), _butterflies(radices), turns)
 
 
-def _with_layout(writer: Stage, reader: Stage, lines: int, room: int, banks: int) -> Stage:
+def _with_layout(writer: Stage, reader: Stage, lines: int, length: int, room: int, banks: int) -> Stage:
     """The gap and pitch, within `room` values, at which the fewest threads of a warp meet in one bank."""
-    span, length = writer.done * writer.radix, writer.butterflies * writer.radix
+    span = min(writer.done * writer.radix, length)
     gap, slack = (grid.reshape(-1, 1) for grid in np.mgrid[:banks, :banks])
     pitch = length + (length // span - 1) * gap + slack
 

@@ -15,10 +15,12 @@ from ..job import Job, Launch, Operand, Variant
 from ..kernel import THREADS, Kernel
 from .factors import convolution_length, is_smooth, split
 from .passes import Sink, Source, Step, run_step, set_circle, sink_into
-from .tiles import longest_line
+from .tiles import fits_in_halves, longest_line
 
 #: The most terms in one sum of the direct kernel.
 _LONGEST_SUM = 32
+#: Fewer of the very longest tiles would leave most of a card idle, and not repay their long compile.
+_FEWEST_HALVED = 64
 
 
 def line_bytes(op: Fourier) -> int:
@@ -95,7 +97,10 @@ class _Transformer:
         if not self._is_tiled:
             return split(length, _LONGEST_SUM)
         limits = (self._dtype.itemsize, self._job.caps.workgroup_bytes)
-        is_one_tile = source.operand.view.shape[2] == 1 and length <= longest_line(False, *limits)
+        lines, _, inner = source.operand.view.shape
+        # Untangling takes a whole line in workgroup memory.
+        may_halve = source.form != "pairs" and lines >= _FEWEST_HALVED and fits_in_halves(length, *limits)
+        is_one_tile = inner == 1 and (length <= longest_line(False, *limits) or may_halve)
         return (length,) if is_one_tile else split(length, longest_line(True, *limits))
 
     def _step(self, source: Source, step: Step, sink: Sink | None) -> Operand:
