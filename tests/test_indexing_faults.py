@@ -156,3 +156,26 @@ def test_a_write_too_wide_for_the_device_raises_and_spares_the_array(webgpu):
             with pytest.raises(MemoryError):
                 x[key] = -1
         assert x[:2].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "gt.pad(void, 1)",
+        "gt.diag(void)",
+        "gt.gradient(void)",
+        "gt.gradient(sound, void)",
+        "gt.convolve(void, sound)",
+        "gt.cross(void[:2], sound)",
+        "gt.bincount(gt.asarray([0, 1, 50]), void)",
+        "gt.histogram(void, 50, (0, 9), weights=sound)[0]",
+        "gt.isin(void * 1j, sound)",
+        "gt.linalg.qr(gt.ones((33, 1)) * void)[0]",
+    ],
+)
+def test_a_result_that_is_put_together_by_writes_raises_at_every_read(webgpu, expression):
+    sound = gt.asarray(np.float32([1, 2, 4]))
+    result = eval(expression, {"gt": gt, "sound": sound, "void": sound[gt.asarray([0, 1, 9])]})
+    for _ in range(2):
+        with pytest.raises(IndexError, match="index 9 is out"):
+            result.numpy()

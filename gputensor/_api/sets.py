@@ -12,7 +12,7 @@ from .._core import dtypes
 from .._core.storage import storage_of
 from .._core.view import dense
 from .._graph.ordering import TALLY_CAPACITY, Tally
-from . import elementwise, indexed, joining, logic
+from . import elementwise, indexed, joining, logic, writing
 from .creation import as_array
 from .cumulative import cumulative_sum, diff
 from .manipulation import reshape
@@ -177,6 +177,6 @@ def _run_lengths(starts: Array, size: int) -> Array:
 
 def _run_numbers(changes: Array, order: Array) -> Array:
     """For each element where it was before sorting, the number of its run."""
-    numbers = filled(order._device, order.shape, 0, dtypes.int64)
+    numbers = writing.to_be_filled_from(filled(order._device, order.shape, 0, dtypes.int64), order)
     indexed.scatter(numbers, order[1:], cumulative_sum(changes), is_unique=True)
     return numbers

@@ -121,6 +121,16 @@ def skip_on_fault(target: Array, checks: tuple[Check, ...]) -> None:
     node.skipped_writes = open_checks(node.skipped_writes + checks)
 
 
+def to_be_filled_from(blank: Array, *sources: Array) -> Array:
+    """A new array, which a function is about to fill from `sources` and return.
+
+    A fault in one of them would only skip those writes, and leave the blank to be read. Now it voids it.
+    """
+    node = blank._cell.node
+    node.checks = open_checks(check for x in (blank, *sources) for check in x._cell.node.checks)
+    return blank
+
+
 def widen_for(target: Array, value: Array) -> None:
     """Give one-word 64-bit integers their second word, if `value` may need it."""
     cell = target._cell

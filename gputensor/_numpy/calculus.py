@@ -8,6 +8,7 @@ import gputensor as gt
 
 from .._api import indexed
 from .._api.arguments import as_axes, as_axis, as_choice
+from .._api.writing import to_be_filled_from
 from .._array import Array
 from . import operands
 from .operands import along
@@ -74,11 +75,10 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
 
 
 def _derivative(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
-    result = gt.empty_like(x)
-    f, derivative = gt.moveaxis(operands.widened(x), axis, -1), gt.moveaxis(result, axis, -1)
+    f = gt.moveaxis(operands.widened(x), axis, -1)
     if not gt.ndim(spacing):
         steps = gt.broadcast_to(gt.full((), spacing, gt.finfo(f).dtype, device=x.device), f.shape[-1] - 1)
-        derivative[..., 1:-1] = (f[..., 2:] - f[..., :-2]) / (2 * steps[1:])
+        inner = (f[..., 2:] - f[..., :-2]) / (2 * steps[1:])
     else:
         _, coordinates = operands.several("gradient", x, spacing)
         if coordinates.shape != f.shape[-1:]:
@@ -90,8 +90,10 @@ def _derivative(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
         slopes, before, after = gt.diff(f) / steps, steps[:-1], steps[1:]
         uneven = slopes[..., :-1] * after + slopes[..., 1:] * before
         # With even steps the middle element has no weight, even if it is NaN.
-        rises = gt.where(gt.all(steps == steps[0]), f[..., 2:] - f[..., :-2], uneven)
-        derivative[..., 1:-1] = rises / (before + after)
+        inner = gt.where(gt.all(steps == steps[0]), f[..., 2:] - f[..., :-2], uneven) / (before + after)
+    result = to_be_filled_from(gt.empty_like(x), x, steps)
+    derivative = gt.moveaxis(result, axis, -1)
+    derivative[..., 1:-1] = inner
     for end, inward in ((0, 1), (-1, -1)):
         near = f[..., end::inward][..., : edge_order + 1]
         widths = steps[end::inward][:edge_order] * inward

@@ -35,7 +35,7 @@ def tally(keys: Array, length: int, weights: Array | None = None) -> Array:
     if weights is None:
         starts = copy_of(gt.searchsorted(gt.sort(keys), bins), dtypes.uint32)
         return copy_of(starts[1:] - starts[:-1], dtypes.int64)
-    totals = gt.zeros(length + 1, weights.dtype, device=keys.device)
+    totals = writing.to_be_filled_from(gt.zeros(length + 1, weights.dtype, device=keys.device), keys, weights)
     indexed.scatter(totals, *_running(keys, operands.widened(weights), gt.add))
     return totals[:-1]
 

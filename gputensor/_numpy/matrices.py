@@ -11,6 +11,7 @@ from .._api.arguments import as_axes, as_choice, as_int
 from .._api.linear_algebra import contracted
 from .._api.recording import positions
 from .._api.reductions import with_axes_last
+from .._api.writing import to_be_filled_from
 from .._array import Array
 from .._core import dtypes
 from .._core.view import MEMO_SIZE, View
@@ -65,7 +66,7 @@ def diag(v: Any, k: int = 0) -> Array:
         return diagonal(x, k)
     if x.ndim != 1:
         raise ValueError(f"diag: takes a vector or a matrix, got shape {x.shape}")
-    result = gt.zeros((x.size + abs(k),) * 2, x.dtype, device=x.device)
+    result = to_be_filled_from(gt.zeros((x.size + abs(k),) * 2, x.dtype, device=x.device), x)
     diagonal_view(result, k, (0, 1), "diag")[...] = x
     return result
 

@@ -9,6 +9,7 @@ import gputensor as gt
 from .._api.arguments import as_choice
 from .._api.recording import as_dense, record, record_with_siblings, storage_of_array
 from .._api.reductions import in_dtype
+from .._api.writing import to_be_filled_from
 from .._array import Array
 from .._graph.linalg import SMALL, Cholesky, Qr, Reflect
 from ._matrices import adjoint, identities, in_workspace, matrices, power_of_two_near
@@ -72,7 +73,7 @@ def _in_panels(a: Array, inner: int, has_q: bool) -> list[Array]:
     *batch, rows, columns = a.shape
     scale = power_of_two_near(a, (-2,))
     rest = a * (1 / scale)
-    r = gt.zeros((*batch, inner, columns), a.dtype, device=a.device)
+    r = to_be_filled_from(gt.zeros((*batch, inner, columns), a.dtype, device=a.device), a)
     panels = []
     for first in range(0, min(rows, columns), SMALL):
         width = min(SMALL, *rest.shape[-2:])
@@ -90,7 +91,7 @@ def _in_panels(a: Array, inner: int, has_q: bool) -> list[Array]:
     r = gt.triu(r * scale)
     if not has_q:
         return [r]
-    q = identities(a, rows, inner)
+    q = to_be_filled_from(identities(a, rows, inner), a)
     for first, v, t in reversed(panels):
         corner = q[..., first:, first:]
         corner -= v @ (t @ (adjoint(v) @ corner))
