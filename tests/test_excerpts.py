@@ -4,7 +4,7 @@ import weakref
 
 import numpy as np
 import pytest
-from helpers import assert_equal, counting
+from helpers import assert_equal, assert_same_as_numpy, counting
 
 import gputensor as gt
 
@@ -91,3 +91,14 @@ def test_jit_passes_writes_on_at_every_call():
         bump(x[x[:, 1].argmax()])
         bump_best(x)
     assert (first.tolist(), second.tolist()) == ([[0, 0], [22, 1]], [[11, 1], [0, 0]])
+
+
+def test_a_masked_write_to_an_excerpt_undoes_no_later_write_to_its_source():
+    def program(xp):
+        z = xp.asarray(np.complex64([1 + 2j, 3 + 4j]))
+        real = z.real
+        z[0] = 5
+        xp.copyto(real, 7, where=xp.asarray([False, True]))
+        return (z,)
+
+    assert_same_as_numpy(program)

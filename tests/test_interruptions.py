@@ -3,6 +3,8 @@
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -76,6 +78,35 @@ def test_threads_share_an_array_and_get_their_own_results():
         thread.join()
     for number in range(8):
         assert_equal(results[number][::2], np.arange(0, 1000, 2, dtype="int32") * number * 40)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "gt.putmask(x, is_own, 1)",
+        "gt.copyto(x, 1, where=is_own)",
+        "gt.add(x, 1, out=x, where=is_own)",
+        "x.flat[number] = 1",
+        "gt.add.at(x, divmod(number, 2), 1)",
+        "gt.put_along_axis(x, [number], 1, None)",
+    ],
+)
+def test_threads_that_write_different_elements_undo_none_of_each_others(write):
+    def work(x, start, number):
+        scope = {"gt": gt, "x": x, "number": number, "is_own": gt.arange(8).reshape(4, 2) == number}
+        start.wait()
+        exec(write, scope)
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        for _ in range(20):
+            x = gt.asarray(np.zeros((2, 4), np.int32)).T  # Flattening this takes a copy.
+            with ThreadPoolExecutor(8) as pool:
+                list(pool.map(partial(work, x, threading.Barrier(8)), range(8)))
+            assert_equal(x, np.ones((4, 2), np.int32))
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def test_an_array_that_cannot_be_planned_does_not_stop_others(webgpu):

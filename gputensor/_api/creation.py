@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import foreign, manipulation
 from .arguments import as_choice, as_device_dtype, as_shape
+from .host_data import holds_arrays, host_values, leaves_of
 from .recording import copy_of, device_of, filled
 
 __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_like", "zeros", "zeros_like"]
@@ -22,9 +23,6 @@ __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_
 #: NumPy's memory orders. Where elements lie cannot be seen, so they all give the same array.
 ORDERS = (None, "C", "F", "A", "K")
 _LARGE_FLOAT32 = 1e38
-#: The scalars that have no dtype of their own to keep, or none that float32 would lose.
-_INTEGER_SCALARS = (int, np.integer, np.bool_)
-_PLAIN_SCALARS = (*_INTEGER_SCALARS, float, complex, np.float32)
 
 
 def asarray(
@@ -73,10 +71,10 @@ def as_array(obj: Any, device: Device | None, op: str, dtype: Any = None) -> Arr
     """An operand as an array: ours as it is, anything else uploaded to `device` or the default one."""
     if isinstance(obj, Array) and dtype is None and device in (None, obj._device):
         return obj
-    if isinstance(obj, list | tuple) and Array in _leaf_types(obj):
+    if holds_arrays(obj):
         return _from_nested_arrays(obj, device, op, dtype)
     device = resolve_device(device)
-    values = _host_values(obj, None if dtype is None else dtypes.as_dtype(dtype, op), op)
+    values = host_values(obj, None if dtype is None else dtypes.as_dtype(dtype, op), op)
     values = values.astype(as_device_dtype(dtypes.native(values.dtype), device, op), copy=False)
     view = dense(values.shape)
     return Array(device, device.upload(values), view)
@@ -86,11 +84,11 @@ def _from_nested_arrays(obj: Any, device: Device | None, op: str, dtype: Any) ->
     """Lists that hold arrays of ours are joined on the device."""
     from . import data_types, joining, mapping  # Which are built on this module.
 
-    leaves = list(_leaves(obj))
+    leaves = list(leaves_of(obj))
     target = resolve_device(device or device_of(op, *leaves))
     if dtype is None:
         typed = [
-            x if isinstance(x, Array | int | float | complex) else _host_values(x, None, op) for x in leaves
+            x if isinstance(x, Array | int | float | complex) else host_values(x, None, op) for x in leaves
         ]
         common = data_types.result_type(*typed)
         # Python numbers are elements here, not operands, so a narrow neighbour must not narrow them.
@@ -107,7 +105,7 @@ def _from_nested_arrays(obj: Any, device: Device | None, op: str, dtype: Any) ->
             return asarray(
                 mapping.to_float(item, wanted, op) if dtype is None else item, wanted, device=target
             )
-        if isinstance(item, list | tuple) and Array in _leaf_types(item):
+        if holds_arrays(item):
             return joining.stack([joined(part) for part in item])
         return (
             full((), item, wanted, device=target)
@@ -118,68 +116,15 @@ def _from_nested_arrays(obj: Any, device: Device | None, op: str, dtype: Any) ->
     return joined(obj)
 
 
-def _leaves(obj: Any) -> Iterator[Any]:
-    if isinstance(obj, list | tuple):
-        for item in obj:
-            yield from _leaves(item)
-    else:
-        yield obj
-
-
-def _host_values(obj: Any, dtype: dtypes.DType | None, op: str) -> HostArray:
-    obj = foreign.on_host(obj)
-    if isinstance(obj, np.ma.MaskedArray) and np.ma.is_masked(obj):
-        raise TypeError(f"{op}: a mask would be lost; pass array.filled(value)")
-    try:
-        values = np.asarray(obj, dtype)
-    except ValueError as error:
-        raise ValueError(f"{op}: {error}") from None
-    except OverflowError as error:
-        raise OverflowError(f"{op}: {error}; pass a dtype that holds it") from None
-    if values.dtype.kind not in "biufc":
-        raise TypeError(
-            f"{op}: expected numbers of at most 64 bits, got {type(obj).__name__} of dtype {values.dtype}"
-        )
-    if dtype is not None or values.dtype not in dtypes.SINGLE_OF_DOUBLE:
-        return values
-    kinds = _leaf_types(obj)
-    if kinds and all(issubclass(kind, _INTEGER_SCALARS) for kind in kinds):
-        return _mixed_integers(obj, op)
-    if all(issubclass(kind, _PLAIN_SCALARS) for kind in kinds):
-        with np.errstate(over="ignore"):
-            return values.astype(dtypes.SINGLE_OF_DOUBLE[values.dtype])
-    return values
-
-
-def _leaf_types(obj: Any) -> set[type]:
-    """The types of what nested lists hold."""
-    if not isinstance(obj, list | tuple):
-        return {type(obj)}
-    kinds = set(map(type, obj))
-    is_nested = any(issubclass(kind, list | tuple) for kind in kinds)
-    return set().union(*map(_leaf_types, obj)) if is_nested else kinds
-
-
-def _mixed_integers(obj: Any, op: str) -> HostArray:
-    """Signed and unsigned 64-bit integers, which NumPy would round to floats."""
-    exact = np.frompyfunc(int, 1, 1)(np.array(obj, object))
-    lowest, highest = exact.min(), exact.max()
-    if lowest < 0 and highest >= 2**63:
-        raise OverflowError(
-            f"{op}: no integer dtype holds both {lowest} and {highest}; pass a floating dtype"
-        )
-    return np.array(exact, dtypes.int64 if highest < 2**63 else dtypes.uint64)
-
-
 def indices_from(obj: Any, op: str) -> Array | HostArray:
     """Indices or a mask as NumPy reads them: an empty list is of integers. The caller checks the dtype.
 
     Arrays of ours stay on the device, in a list too.
     """
-    if isinstance(obj, Array) or (isinstance(obj, list | tuple) and Array in _leaf_types(obj)):
+    if isinstance(obj, Array) or holds_arrays(obj):
         return as_array(obj, None, op)
     if isinstance(obj, np.ma.MaskedArray):
-        return _host_values(obj, None, op)
+        return host_values(obj, None, op)
     values = np.asarray(foreign.on_host(obj))
     return values if values.size or isinstance(obj, np.ndarray) else values.astype(dtypes.int64)
 
@@ -205,7 +150,7 @@ def _full(shape: Any, value: Any, dtype: Any, order: Any, device: Device | str |
         dtype = kind if dtype is None else dtype
     else:
         if not isinstance(value, Array):
-            value = _host_values(value, None if dtype is None else dtypes.as_dtype(dtype, op), op)
+            value = host_values(value, None if dtype is None else dtypes.as_dtype(dtype, op), op)
         if isinstance(value, Array) or value.ndim:
             return copy_of(
                 manipulation.stretched(converted(value, dtype, device, None, op), sizes, op)
@@ -216,7 +161,7 @@ def _full(shape: Any, value: Any, dtype: Any, order: Any, device: Device | str |
 
 
 def _full_like(x: Any, value: Any, dtype: Any, order: Any, device: Any, shape: Any, op: str) -> Array:
-    like = x if isinstance(x, Array) else _host_values(x, None, op)
+    like = x if isinstance(x, Array) else host_values(x, None, op)
     device = x._device if device is None and isinstance(x, Array) else device
     sizes = like.shape if shape is None else shape
     return _full(sizes, value, dtypes.native(like.dtype) if dtype is None else dtype, order, device, op)

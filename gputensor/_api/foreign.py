@@ -18,6 +18,11 @@ def wraps_arrays(obj: object) -> bool:
     return getattr(type(obj), "__array_ufunc__", plain) is not plain and not is_foreign(obj)
 
 
+def is_host_only(dtype: Any) -> bool:
+    """Whether only NumPy has this dtype: it is of text, dates, records or objects, or has swapped bytes."""
+    return np.dtype(dtype).kind not in "biufc" or not np.dtype(dtype).isnative
+
+
 def on_host(obj: Any) -> Any:
     """A NumPy array for an array of one of those libraries. Anything else is returned as it is.
 

@@ -10,6 +10,8 @@ import numpy as np
 # The array is built on this module, so the namespace is still empty here, and is used only in calls.
 import gputensor
 
+from . import foreign
+
 if TYPE_CHECKING:
     from .._array import Array
     from .._numpy.writing import Flat
@@ -49,7 +51,7 @@ class Methods:
             return gputensor.astype(self, dtype, copy=copy, device=device)
         except TypeError:
             with suppress(TypeError):
-                if device is None and gputensor._numpy.operands.is_text_or_dates(self, dtype):
+                if device is None and foreign.is_host_only(dtype):
                     return self.numpy().astype(dtype)  # type: ignore[no-any-return]
             raise
 

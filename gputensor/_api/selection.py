@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any, Literal
-
-import numpy as np
 
 from .._array import Array
 from .._core import dtypes
-from . import creation, indexed, manipulation
+from . import creation, indexed, manipulation, writing
 from .arguments import as_axis, as_choice
 from .recording import device_of
 
@@ -57,14 +56,8 @@ def take_along_axis(x: Array, /, indices: Any, axis: int | None = -1) -> Array:
 def put_along_axis(x: Any, /, indices: Any, values: Any, axis: int | None = -1) -> None:
     """Write `values` where `take_along_axis` would read. Among duplicate indices the last wins."""
     op = "put_along_axis"
-    if isinstance(x, np.ndarray):
-        np.put_along_axis(
-            x, np.asarray(indices), values.numpy() if isinstance(values, Array) else values, axis
-        )
+    if writing.written_on_host(op, x, creation.indices_from(indices, op), values, axis):
         return
-    if not isinstance(x, Array):
-        raise TypeError(f"{op}: writes to a gputensor or NumPy array, got {type(x).__name__}")
-    target, index = _operands(x, indices, axis, op)
-    indexed.write(indexed.select_along(target, index, op), values)
-    if target._cell is not x._cell:  # Flattening took a copy.
-        x[...] = target.reshape(x.shape)
+    with writing.flattened(x, op) if axis is None else nullcontext(x) as target:
+        _, index = _operands(target, indices, axis, op)
+        indexed.write(indexed.select_along(target, index, op), values)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +17,7 @@ from .._engine.recorder import current_recorder
 from .._graph.nodes import Call, Check, call_of, open_checks
 from .._graph.primitives import Assign, copying
 from . import creation, manipulation, mapping
+from .host_data import read_back
 from .recording import copy_call, copy_of, device_of, filled, storage_of_array, with_view
 
 #: A value with more open checks than this waits for their verdicts, rather than ask each on the device.
@@ -51,6 +54,37 @@ def assign(target: Array, value: Any, op: str) -> None:
         overwrite(target, value)
         if guards or old.skipped_writes:
             skip_on_fault(target, guards + old.skipped_writes)
+
+
+def assign_where(target: Array, mask: Any, value: Array, op: str) -> None:
+    """`target[...] = where(mask, value, target)`, with no other write between its read and its own."""
+    require_writable(target, op)
+    with target._device.lock:
+        if origin := target._cell.origin:
+            with origin.passing_on(target, replaces_all=False):
+                return assign_where(target, mask, value, op)
+        assign(target, mapping.apply(mapping.WHERE, mask, value, target), op)
+
+
+@contextmanager
+def flattened(target: Array, op: str) -> Iterator[Array]:
+    """`target` along one axis, to be written. A copy is written back before any other thread can write."""
+    require_writable(target, op)
+    with target._device.lock:
+        flat = manipulation.reshape(target, -1)
+        yield flat
+        if flat._cell is not target._cell:
+            assign(target, manipulation.reshape(flat, target.shape), op)
+
+
+def written_on_host(op: str, target: Any, *arguments: Any, **options: Any) -> bool:
+    """If the target is a NumPy array, let NumPy's function of that name write to it."""
+    if not isinstance(target, Array | np.ndarray):
+        raise TypeError(f"{op}: writes to a gputensor or NumPy array, got {type(target).__name__}")
+    if not isinstance(target, Array):
+        options = {name: read_back(value) for name, value in options.items()}
+        getattr(np, op)(target, *map(read_back, arguments), **options)
+    return not isinstance(target, Array)
 
 
 def is_writable(x: Array) -> bool:

@@ -9,11 +9,12 @@ import numpy as np
 
 import gputensor as gt
 
+from .._api.host_data import read_back
 from .._api.signatures import by_name
 from .._api.writing import is_writable
 from .._array import Array
 from .._core import dtypes
-from .operands import floating, read_back
+from .operands import floating
 
 __all__ = [
     "asarray_chkfinite", "asmatrix", "frombuffer", "fromfile", "fromiter", "genfromtxt", "load", "loadtxt",

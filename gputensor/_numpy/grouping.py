@@ -43,15 +43,12 @@ def tally(keys: Array, length: int, weights: Array | None = None) -> Array:
 def update_at(x: Array, key: Any, value: Any, function: Combine, combine: Combine) -> None:
     """Apply `function` to each element of `x[key]` and what `combine` makes of all the values for it."""
     op = f"{function.__name__}.at"
-    writing.require_writable(x, op)
     places = positions(x.device, x.shape, dtypes.uint32)[key]
     _, value = operands.promoted(op, x[(slice(0),) * x.ndim], value)
     values = gt.reshape(writing.fitted(operands.widened(value), places.shape, op), -1)
     places, totals = _running(gt.reshape(places, -1), values, combine)
-    flat = gt.reshape(x, -1)
-    indexed.scatter(flat, places, function(indexed.gather(flat, places), totals))
-    if flat._cell is not x._cell:
-        x[...] = gt.reshape(flat, x.shape)
+    with writing.flattened(x, op) as flat:
+        indexed.scatter(flat, places, function(indexed.gather(flat, places), totals))
 
 
 def _running(keys: Array, values: Array, combine: Combine) -> tuple[Array, Array]:

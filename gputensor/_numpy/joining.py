@@ -11,6 +11,7 @@ import numpy as np
 import gputensor as gt
 
 from .._api.arguments import as_axes, as_axis, as_int, as_int_or_ints
+from .._api.host_data import read_back
 from .._array import Array
 from . import operands
 from .operands import along
@@ -117,7 +118,7 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
     n = x.shape[axis]
     if isinstance(obj, Array) and obj.dtype == gt.bool and obj.shape == (n,):
         return x[along(axis, ~obj)]
-    key = operands.read_back(obj)
+    key = read_back(obj)
     if _is_position(key, -n, n - 1):
         return gt.concat(
             [x[along(axis, slice(int(key)))], x[along(axis, slice(int(key) % n + 1, None))]], axis
@@ -132,7 +133,7 @@ def _is_position(key: Any, lowest: int, highest: int) -> bool:
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
     """A new array with `values` before the positions `obj` along `axis`. Several are ordered on the host."""
     x, axis = _flat_or_along(arr, axis, "insert")
-    n, key = x.shape[axis], operands.read_back(obj)
+    n, key = x.shape[axis], read_back(obj)
     places = np.arange(n)[key] if isinstance(key, slice) else np.asarray(key)
     new = gt.array(values, x.dtype, copy=None, ndmin=x.ndim, device=x.device)
     new = new if places.ndim else gt.moveaxis(new, 0, axis)

@@ -11,14 +11,13 @@ from .._api.arguments import as_axes, as_choice, as_int
 from .._api.linear_algebra import contracted
 from .._api.recording import positions
 from .._api.reductions import with_axes_last
-from .._api.writing import to_be_filled_from
+from .._api.writing import to_be_filled_from, written_on_host
 from .._array import Array
 from .._core import dtypes
 from .._core.view import MEMO_SIZE, View
 from .._engine.device import Device
 from . import operands
 from .outputs import deliver, with_out
-from .writing import written_on_host
 
 __all__ = [
     "convolve", "correlate", "cross", "diag", "diagonal", "dot", "fill_diagonal", "identity", "inner",

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .._api.foreign import is_host_only
+from .._api.host_data import is_text_or_dates, read_back
 from .._api.signatures import signature_of
-from .operands import is_text_or_dates, read_back
 
 #: Each such function, and its parameters that are data. Text in any other is an option, or a mistake.
 DATA_PARAMETERS = {
@@ -65,7 +66,7 @@ def _is_for_numpy(function: Callable[..., Any], arguments: tuple[Any, ...], opti
     if given.get("device") is not None or given.get("out") is not None:
         return False
     if given.get("dtype") is not None:
-        return is_text_or_dates(None, given["dtype"])
+        return is_host_only(given["dtype"])
     data = (given.get(name) for name in DATA_PARAMETERS[function.__name__])
     return any(any(map(is_text_or_dates, x if isinstance(x, list | tuple) else [x])) for x in data)
 

@@ -12,6 +12,7 @@ import gputensor as gt
 from .._api import mapping
 from .._api.arguments import as_axes
 from .._api.creation import as_array
+from .._api.host_data import holds_arrays
 from .._api.recording import device_of
 from .._api.reductions import in_dtype
 from .._array import Array
@@ -34,29 +35,12 @@ def several(op: str, *values: Any) -> list[Array]:
     if _JUST_ARRAY.issuperset(map(type, values)):
         device_of(op, *values)
         return list(values)
-    given = [one(value, op) if _holds_arrays(value) else value for value in values]
+    given = [one(value, op) if holds_arrays(value) else value for value in values]
     device = device_of(op, *given)
     is_double = any(isinstance(x, Array | np.ndarray) and x.dtype in dtypes.SINGLE_OF_DOUBLE for x in given)
     return [
         x if isinstance(x, Array) else as_array(np.asarray(x) if is_double else x, device, op) for x in given
     ]
-
-
-def _holds_arrays(value: Any) -> bool:
-    return isinstance(value, list | tuple) and any(isinstance(item, Array) for item in value)
-
-
-def read_back(value: Any) -> Any:
-    return value.numpy() if isinstance(value, Array) else value
-
-
-def is_text_or_dates(value: Any, dtype: Any = None) -> bool:
-    """Whether only NumPy holds this: text, dates, records, or objects or swapped bytes on request."""
-    if dtype is not None:
-        return np.dtype(dtype).kind not in "biufc" or not np.dtype(dtype).isnative
-    if hasattr(value, "dtype"):
-        return getattr(value.dtype, "kind", "f") not in "biufc"
-    return not _holds_arrays(value) and np.asarray(value).dtype.kind in "SUMmV"
 
 
 def promoted(op: str, *values: Any, at_least: type = bool) -> list[Array]:

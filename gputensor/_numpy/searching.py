@@ -11,6 +11,7 @@ import gputensor as gt
 
 from .._api import indexed
 from .._api.arguments import as_axis, as_choice, as_ints, as_shape
+from .._api.host_data import is_text_or_dates
 from .._api.recording import require
 from .._api.searching import flat_nonzero
 from .._array import Array
@@ -102,7 +103,7 @@ def unique(
     >>> [part.tolist() for part in gt.unique(gt.asarray([7, 2, 7]), return_counts=True)]
     [[2, 7], [1, 2]]
     """
-    if operands.is_text_or_dates(ar):
+    if is_text_or_dates(ar):
         return np.unique(ar, return_index, return_inverse, return_counts, axis)  # type: ignore[call-overload]
     x = operands.one(ar, "unique")
     wanted = (True, return_index, return_inverse, return_counts)

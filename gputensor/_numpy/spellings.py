@@ -12,6 +12,8 @@ import gputensor as gt
 from .._api import constants
 from .._api.arguments import as_choice
 from .._api.creation import ORDERS
+from .._api.foreign import is_host_only
+from .._api.host_data import is_text_or_dates
 from .._array import Array
 from .._core.view import Shape
 from .._engine.device import Device
@@ -82,7 +84,7 @@ def array(
     try:
         x = gt.asarray(object, dtype, order, device=device, copy=copy)
     except TypeError:
-        if device is not None or not operands.is_text_or_dates(object, dtype):
+        if device is not None or not (is_text_or_dates(object) if dtype is None else is_host_only(dtype)):
             raise
         return np.array(object, dtype, copy=copy, ndmin=ndmin)  # type: ignore[return-value]
     return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]

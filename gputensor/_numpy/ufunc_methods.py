@@ -12,6 +12,7 @@ import numpy as np
 import gputensor as gt
 
 from .._api.arguments import as_axes, as_axis
+from .._api.host_data import read_back
 from .._api.recording import record, storage_of_array, with_view
 from .._api.reductions import as_real_array, forms_for_fold, identity_bytes, with_axes_last
 from .._array import Array
@@ -84,9 +85,9 @@ def _at(function: Callable[..., Array], x: Any, key: Any, /, *values: Any) -> No
         grouping.update_at(x, key, values[0], function, function if is_associative else gt.add)
         return
     # NumPy would hand a call with our arrays in it back to this function.
-    key = tuple(map(operands.read_back, key)) if isinstance(key, tuple) else operands.read_back(key)
-    target = operands.read_back(x)
-    getattr(np, name).at(target, key, *map(operands.read_back, values))
+    key = tuple(map(read_back, key)) if isinstance(key, tuple) else read_back(key)
+    target = read_back(x)
+    getattr(np, name).at(target, key, *map(read_back, values))
     if target is not x:
         x[...] = target
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 import gputensor as gt
 
 from .._api.arguments import as_shape
 from .._api.recording import device_of, positions, with_view
-from .._api.writing import as_value_for, fitted, require_writable
+from .._api.writing import as_value_for, assign_where, fitted, flattened, written_on_host
 from .._array import Array
 from .._core import dtypes
 from . import operands
@@ -40,15 +38,12 @@ class Flat:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """As in NumPy, the values are repeated or cut to fit."""
-        base = self.base
-        require_writable(base, "flat")
-        flat, values = base.reshape(-1), as_value_for(base, value, "flat")
-        if values.size == 1:
-            flat[key] = with_view(values, values._view.split(()))
-        elif values.size:
-            flat[key] = resize(values, flat[key].shape)
-        if flat._cell is not base._cell:
-            base[...] = flat.reshape(base.shape)
+        with flattened(self.base, "flat") as flat:
+            values = as_value_for(flat, value, "flat")
+            if values.size == 1:
+                flat[key] = with_view(values, values._view.split(()))
+            elif values.size:
+                flat[key] = resize(values, flat[key].shape)
 
 
 def resize(a: Any, new_shape: Any) -> Array:
@@ -62,16 +57,6 @@ def resize(a: Any, new_shape: Any) -> Array:
     )
 
 
-def written_on_host(op: str, target: Any, *arguments: Any, **options: Any) -> bool:
-    """If the target is a NumPy array, let NumPy write to it."""
-    if not isinstance(target, Array | np.ndarray):
-        raise TypeError(f"{op}: writes to a gputensor or NumPy array, got {type(target).__name__}")
-    if not isinstance(target, Array):
-        options = {name: operands.read_back(value) for name, value in options.items()}
-        getattr(np, op)(target, *map(operands.read_back, arguments), **options)
-    return not isinstance(target, Array)
-
-
 def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
     """`dst[...] = src`, where the mask `where` holds."""
     if written_on_host("copyto", dst, src, casting=casting, where=where):
@@ -79,7 +64,10 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     device_of("copyto", dst, src, where)
     require_cast(source_dtype(src, dst.dtype), dst.dtype, casting, "copyto")
     value = fitted(as_value_for(dst, src, "copyto"), dst.shape, "copyto")
-    dst[...] = value if where is True else gt.where(where, value, dst)
+    if where is True:
+        dst[...] = value
+    else:
+        assign_where(dst, where, value, "copyto")
 
 
 def put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
@@ -92,4 +80,4 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
     """Where `mask` holds, write the element of `values` at that flat position, `values` being repeated."""
     if not written_on_host("putmask", a, mask, values):
         chosen = gt.asarray(mask, bool, device=a.device).reshape(a.shape)
-        a[...] = gt.where(chosen, resize(as_value_for(a, values, "putmask"), a.shape), a)
+        assign_where(a, chosen, resize(as_value_for(a, values, "putmask"), a.shape), "putmask")
