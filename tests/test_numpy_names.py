@@ -254,7 +254,19 @@ def test_a_small_bin_is_not_lost_beside_a_large_one():
 def test_python_floats_keep_their_digits_beside_doubles():
     x = gt.asarray(np.float64([0.15]), device="cpu")
     assert gt.interp(x, [0.1, 0.2], [0.3, 0.7]).item() == pytest.approx(0.5, rel=1e-15)
-    assert gt.hstack([x, 0.1]).tolist() == [0.15, 0.1]
+    assert gt.hstack([x, 0.1]).tolist() == gt.concat([x, [0.1]]).tolist() == [0.15, 0.1]
+    assert gt.stack([x, [0.1]]).tolist() == [[0.15], [0.1]]
+    for product in (x @ [0.1], gt.vecdot(x, [0.1]), gt.tensordot(x, [0.1], 1)):
+        assert product.item() == 0.15 * 0.1
+    assert gt.broadcast_arrays(x, 0.1)[1].item() == gt.meshgrid(x, [0.1])[1].item() == 0.1
+    assert gt.linspace(x, [0.1], 2)[1].item() == 0.1
+    assert gt.linspace([0.1], [0.3], 2, dtype="float64", device="cpu").tolist() == [[0.1], [0.3]]
+
+
+def test_a_mask_is_not_lost_beside_doubles():
+    x = gt.asarray(np.float64([0.15]), device="cpu")
+    with pytest.raises(TypeError, match="a mask would be lost"):
+        gt.hstack([x, np.ma.masked_array([1.0], [True])])
 
 
 def test_out_adds_no_dispatch(webgpu):

@@ -9,10 +9,10 @@ from .._core.capabilities import MAX_ELEMENTS
 from .._core.view import Shape, View
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from . import creation, manipulation, mapping
+from . import creation, manipulation, mapping, promotion
 from .arguments import as_choice, as_device_dtype, as_either, as_int, as_shape
 from .generated import constant, counter
-from .recording import copy_of, device_of
+from .recording import copy_of
 
 __all__ = ["eye", "meshgrid", "tril", "triu"]
 
@@ -77,13 +77,12 @@ def meshgrid(
     """
     if indexing not in ("xy", "ij"):
         raise ValueError(f'meshgrid: indexing must be "xy" or "ij", got {indexing!r}')
-    device = device_of("meshgrid", *arrays)
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
     vectors = [
         manipulation.reshape(x, [x.size if axis == own else 1 for axis in range(len(axes))])
-        for x, own in zip((creation.as_array(x, device, "meshgrid") for x in arrays), axes)
+        for x, own in zip(promotion.several("meshgrid", *arrays), axes)
     ]
     grids = vectors if sparse else manipulation.broadcast_arrays(*vectors)
     return tuple(map(copy_of, grids) if copy else grids)

@@ -18,7 +18,7 @@ from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes, reshaped
 from .._engine.selection import resolve_device
 from .._graph.indexed import MAX_JOINED_ROWS, Join, JoinRows
 from .._graph.nodes import Call, call_of
-from . import creation, indexed, manipulation, mapping, searching, writing
+from . import creation, indexed, manipulation, mapping, promotion, searching, writing
 from .arguments import as_axis, as_device_dtype, as_ints, as_shape
 from .generated import counter
 from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
@@ -73,18 +73,14 @@ def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
     given = list(arrays)
     if not given:
         raise ValueError(f"{op}: takes at least one array")
+    if wanted is None:
+        return promotion.in_common_dtype(op, *promotion.several(op, *given))
     device = resolve_device(device_of(op, *given))
-    if wanted is not None:
-        dtype = as_device_dtype(wanted, device, op)
-        for part in given:
-            if isinstance(part, Array | np.ndarray) and not np.can_cast(part.dtype, dtype, "same_kind"):
-                raise TypeError(f"{op}: cannot cast {part.dtype} to {dtype}; convert with astype")
-        return [creation.asarray(part, dtype, device=device) for part in given]
-    parts = [creation.as_array(part, device, op) for part in given]
-    dtype = dtypes.promote(*{part.dtype for part in parts}, has_float64=device.has_float64)
-    return [
-        part if part.dtype == dtype else copy_of(mapping.to_float(part, dtype, op), dtype) for part in parts
-    ]
+    dtype = as_device_dtype(wanted, device, op)
+    for part in given:
+        if isinstance(part, Array | np.ndarray) and not np.can_cast(part.dtype, dtype, "same_kind"):
+            raise TypeError(f"{op}: cannot cast {part.dtype} to {dtype}; convert with astype")
+    return [creation.asarray(part, dtype, device=device) for part in given]
 
 
 def _joined(parts: Sequence[Array], axis: int) -> Array:

@@ -13,10 +13,10 @@ from .._core.dtypes import DType
 from .._core.storage import storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense, reshaped
 from .._graph.primitives import MatMul
-from . import elementwise, manipulation, mapping, reductions
+from . import elementwise, manipulation, mapping, promotion, reductions
 from .arguments import as_axes, as_axis, as_int, broadcast_shapes
 from .creation import as_array
-from .recording import copy_of, device_of, filled, record, with_view
+from .recording import copy_of, filled, record, with_view
 from .reductions import with_axes_last
 
 __all__ = ["matmul", "matrix_transpose", "tensordot", "vecdot"]
@@ -61,8 +61,7 @@ def matrix_transpose(x: Any, /) -> Array:
 
 def tensordot(x1: Any, x2: Any, /, axes: int | Sequence[Any] = 2) -> Array:
     """Sum products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes."""
-    device = device_of("tensordot", x1, x2)
-    a, b = as_array(x1, device, "tensordot"), as_array(x2, device, "tensordot")
+    a, b = promotion.several("tensordot", x1, x2)
     if not isinstance(axes, Sequence):
         count = as_int(axes, "axes", "tensordot")
         if not 0 <= count <= min(a.ndim, b.ndim):
@@ -113,8 +112,7 @@ def _vecdot_views(a: View, b: View, axis: int) -> tuple[View, View]:
 
 
 def _promoted(op: str, x1: Any, x2: Any) -> list[Array]:
-    device = device_of(op, x1, x2)
-    a, b = as_array(x1, device, op), as_array(x2, device, op)
+    a, b = promotion.several(op, x1, x2)
     if a.dtype == b.dtype:
         return [a, b]
     dtype = dtypes.promote(a.dtype, b.dtype, has_float64=a._device.has_float64)

@@ -8,9 +8,9 @@ from math import prod
 
 from .._array import Array
 from .._core.view import MEMO_SIZE, Shape, View, dense, reshaped
-from . import arguments, creation
+from . import arguments, creation, promotion
 from .arguments import as_axes, as_axis, as_choice, as_ints, as_shape
-from .recording import copy_of, device_of, with_view
+from .recording import copy_of, with_view
 
 __all__ = [
     "broadcast_arrays",
@@ -135,8 +135,7 @@ def broadcast_to(x: Array, /, shape: int | Sequence[int]) -> Array:
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """The arrays in one shape. Those that had another are views that cannot be written."""
     op = "broadcast_arrays"
-    device = device_of(op, *arrays)
-    operands = [creation.as_array(x, device, op) for x in arrays]
+    operands = promotion.several(op, *arrays)
     shape = arguments.broadcast_shapes(op, *(x.shape for x in operands))
     return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in operands)
 

@@ -105,8 +105,9 @@ def linspace(
         raise ValueError(f"linspace: num cannot be negative, got {num}")
     is_on_device = dtype is None and any(isinstance(x, Array) and x.dtype.kind in "fc" for x in (start, stop))
     if is_on_device or np.ndim(start) or np.ndim(stop):
-        lines, step = _lines_between(start, stop, num, bool(endpoint), target)
-        lines = lines if dtype is None else _as_spaced(lines, as_device_dtype(dtype, target, op))
+        dtype = None if dtype is None else as_device_dtype(dtype, target, op)
+        lines, step = _lines_between(start, stop, num, bool(endpoint), target, dtype)
+        lines = lines if dtype is None else _as_spaced(lines, dtype)
         return (lines, step) if retstep else lines
     start, stop = as_number(start, "start", op), as_number(stop, "stop", op)
     is_complex = isinstance(start, complex) or isinstance(stop, complex)
@@ -130,8 +131,14 @@ def linspace(
     return (result, (stop - start) / steps if num > bool(endpoint) else math.nan) if retstep else result
 
 
-def _lines_between(start: Any, stop: Any, num: int, endpoint: bool, device: Device) -> tuple[Array, Array]:
+def _lines_between(
+    start: Any, stop: Any, num: int, endpoint: bool, device: Device, dtype: DType | None
+) -> tuple[Array, Array]:
     """`linspace` between arrays, and its steps."""
+    named = (dtype, getattr(start, "dtype", None), getattr(stop, "dtype", None))
+    if any(one in dtypes.SINGLE_OF_DOUBLE for one in named):
+        # Or the floats in a list would be rounded to float32 first.
+        start, stop = (np.asarray(x) if isinstance(x, list | tuple) else x for x in (start, stop))
     first, last = (
         x if isinstance(x, int | float | complex) else creation.as_array(x, device, "linspace")
         for x in (start, stop)

@@ -18,7 +18,7 @@ from .._graph.nodes import Call, call_of
 from .._graph.ordering import INDEX_STORAGE, MASK_TILE, Compact, CountByTiles, Search
 from .._graph.primitives import Reduce
 from .._graph.reductions import ArgReduce
-from . import creation, mapping, parts, reductions, selection
+from . import creation, parts, promotion, reductions, selection
 from .arguments import as_int
 from .recording import (
     as_dense,
@@ -35,7 +35,6 @@ from .reductions import (
     as_occupied_axes,
     as_real_array,
     identity_bytes,
-    in_dtype,
     split_shape,
     with_axes_last,
 )
@@ -153,7 +152,8 @@ def searchsorted(
                 f"got {order.dtype} of shape {order.shape}"
             )
         table = selection.take(table, order) if order.size else table
-    return search(*in_common_dtype(table, values, "searchsorted"), side)
+    table, values = promotion.in_common_dtype("searchsorted", table, values)
+    return search(table, values, side)
 
 
 def search(table: Array, values: Array, finds: Literal["left", "right", "match"]) -> Array:
@@ -202,9 +202,3 @@ def _dtype_beside(data: Any, other: DType, has_float64: bool) -> DType | None:
         limits = np.iinfo(other)
         return other if limits.min <= int(values.min()) and int(values.max()) <= limits.max else None
     return None
-
-
-def in_common_dtype(x1: Array, x2: Array, op: str) -> tuple[Array, Array]:
-    dtype = dtypes.promote(x1.dtype, x2.dtype, has_float64=x1._device.has_float64)
-    first, second = (in_dtype(mapping.to_float(x, dtype, op), dtype) for x in (x1, x2))
-    return first, second

@@ -12,12 +12,12 @@ from .._core import dtypes
 from .._core.storage import storage_of
 from .._core.view import dense
 from .._graph.ordering import TALLY_CAPACITY, Tally
-from . import elementwise, indexed, joining, logic, writing
+from . import elementwise, indexed, joining, logic, promotion, writing
 from .creation import as_array
 from .cumulative import cumulative_sum, diff
 from .manipulation import reshape
 from .recording import as_dense, copy_of, filled, record_with_siblings, with_view
-from .searching import as_comparable, flat_nonzero, in_common_dtype, search
+from .searching import as_comparable, flat_nonzero, search
 from .sorting import argsort, sort, sorted_along
 
 __all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
@@ -114,7 +114,7 @@ def _is_among(values: Array, members: Array) -> Array:
         # No dtype holds both. Equal bits are equal numbers only while the top bit is clear.
         values, members = (copy_of(x, dtypes.int64) for x in (values, members))
         return _is_among(values, members) & (values >= 0)
-    values, members = in_common_dtype(values, members, "isin")
+    values, members = promotion.in_common_dtype("isin", values, members)
     if values.dtype.kind == "c":
         # Complex numbers have no order to search in, but the numbers of their runs do.
         ascending, order = _ascending_and_order(joining.concat([values, members], axis=None))

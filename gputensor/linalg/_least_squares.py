@@ -8,10 +8,11 @@ import numpy as np
 
 import gputensor as gt
 
+from .._api.promotion import promoted, widened
 from .._api.recording import device_of
 from .._api.reductions import in_dtype
 from .._array import Array
-from ._matrices import adjoint, as_real, floats, in_one_float, matrices, widened
+from ._matrices import adjoint, as_real, floats, matrices
 from ._norms import squared_lengths
 from ._spectra import singular
 
@@ -76,7 +77,7 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[Array, Array, Arr
     >>> gt.round(gt.linalg.lstsq([[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]], [1.0, 3.0, 5.0])[0]).tolist()
     [1.0, 2.0]
     """
-    a, b = in_one_float("lstsq", a, b)
+    a, b = promoted("lstsq", a, b, at_least=float)
     if a.ndim != 2 or b.ndim not in (1, 2) or b.shape[0] != a.shape[0]:
         raise np.linalg.LinAlgError(
             f"lstsq: takes a of shape (M, N) and b of shape (M,) or (M, K), got {a.shape} and {b.shape}"

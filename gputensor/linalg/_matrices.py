@@ -11,33 +11,21 @@ import gputensor as gt
 
 from .._api import mapping
 from .._api.parts import in_parts
+from .._api.promotion import promoted, widened
 from .._api.recording import storage_of_array
 from .._api.reductions import in_dtype
 from .._array import Array
-from .._core.dtypes import DType, accumulator
+from .._core.dtypes import DType
 from .._core.view import Shape, round_up
 from .._graph.linalg import ALIGNMENT, SMALL
 
 _BINADE = mapping.Function("binade", "fc", result=mapping.to_real)
 
 
-def as_arrays(op: str, *values: Any) -> list[Array]:
-    # That package needs the whole namespace, so it is imported after this one.
-    return gt._numpy.operands.several(op, *values)
-
-
-def in_one_float(op: str, *values: Any) -> list[Array]:
-    return gt._numpy.operands.promoted(op, *values, at_least=float)
-
-
-def widened(x: Array) -> Array:
-    return in_dtype(x, accumulator(x.dtype))
-
-
 def floats(x: Any, op: str) -> tuple[Array, DType]:
     """`x` in the dtype to compute in, and the dtype of the results. Only float16 makes them differ."""
     if not isinstance(x, Array) or x.dtype.kind not in "fc":
-        x = in_one_float(op, x)[0]
+        x = promoted(op, x, at_least=float)[0]
     return widened(x), x.dtype
 
 

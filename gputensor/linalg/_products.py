@@ -8,8 +8,9 @@ from typing import Any
 import gputensor as gt
 
 from .._api.arguments import as_axis, as_int
+from .._api.promotion import several
 from .._array import Array
-from ._matrices import as_arrays, identities, require_matrices
+from ._matrices import identities, require_matrices
 from ._solving import inverse
 
 
@@ -25,7 +26,7 @@ def trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Array:
 
 def outer(x1: Any, x2: Any, /) -> Array:
     """The matrix of all products of an element of the vector `x1` and one of the vector `x2`."""
-    a, b = as_arrays("outer", x1, x2)
+    a, b = several("outer", x1, x2)
     if a.ndim != 1 or b.ndim != 1:
         raise ValueError(f"outer: takes two vectors, got shapes {a.shape} and {b.shape}")
     return a[:, None] * b
@@ -33,7 +34,7 @@ def outer(x1: Any, x2: Any, /) -> Array:
 
 def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> Array:
     """The cross product of the vectors of 3 elements along `axis`. The other axes broadcast."""
-    a, b = as_arrays("cross", x1, x2)
+    a, b = several("cross", x1, x2)
     if any(x.shape[as_axis(axis, x.ndim, "cross")] != 3 for x in (a, b)):
         raise ValueError(f"cross: axis {axis} must have 3 elements, got shapes {a.shape} and {b.shape}")
     return gt.cross(a, b, axis=axis)
@@ -46,7 +47,7 @@ def matrix_power(x: Any, n: int, /) -> Array:
     [[89, 55], [55, 34]]
     """
     op = "matrix_power"
-    a, n = require_matrices(as_arrays(op, x)[0], op, square=True), as_int(n, "n", op)
+    a, n = require_matrices(several(op, x)[0], op, square=True), as_int(n, "n", op)
     if n == 0:
         return identities(a, *a.shape[-2:])
     power = base = inverse(a, op) if n < 0 else a
@@ -59,7 +60,7 @@ def matrix_power(x: Any, n: int, /) -> Array:
 
 def multi_dot(arrays: Iterable[Any]) -> Array:
     """The product of two or more matrices, in the cheapest order. The first and last may be vectors."""
-    chain = as_arrays("multi_dot", *arrays)
+    chain = several("multi_dot", *arrays)
     if len(chain) == 2:
         return gt.dot(*chain)
     if (

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import gputensor as gt
 
 from .._api.arguments import broadcast_shapes
+from .._api.promotion import promoted, widened
 from .._api.recording import as_dense, device_of, record, record_with_siblings, storage_of_array
 from .._api.reductions import in_dtype
 from .._array import Array
 from .._core.view import round_up
 from .._graph.linalg import ALIGNMENT, SMALL, Determinant, Solve
-from ._matrices import as_real, in_one_float, in_workspace, matrices, require_matrices, widened
+from ._matrices import as_real, in_workspace, matrices, require_matrices
 
 
 class SlogdetResult(NamedTuple):
@@ -33,7 +34,7 @@ def solve(x1: Any, x2: Any, /) -> Array:
     a, b = x1, x2
     device_of("solve", a, b)
     if not (isinstance(a, Array) and isinstance(b, Array) and a.dtype == b.dtype and a.dtype.kind in "fc"):
-        a, b = in_one_float("solve", a, b)
+        a, b = promoted("solve", a, b, at_least=float)
     n = require_matrices(a, "solve", square=True).shape[-1]
     if not b.ndim or b.shape[-min(b.ndim, 2)] != n:
         raise ValueError(
