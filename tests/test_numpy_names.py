@@ -32,6 +32,8 @@ def data():
 
 
 CALLS = """
+ravel(np.broadcast_to(v, (3, 7)), "K"); ravel(np.broadcast_to(m.T[:, None], (7, 2, 5)), "K")
+diff(i.astype("uint8"), prepend=0); diff(i.astype("int8"), append=-128); diff(i > 2, prepend=0)
 copy(m); transpose(t, (1, 0, 2)); ravel(m, "F")
 cumsum(m); cumprod(v); power(w, v); arctan2(v, w); arcsin(w / 4); absolute(v); mod(i, 4); around(v, 1)
 amax(m, 0); invert(i); concatenate([v, w]); shape(m); ndim(m); size(m, 1); iscomplexobj(z); fix(v * 3)
@@ -190,6 +192,7 @@ subtract.at(m.T, (i, 2), 1); maximum.at(m, (slice(None), i), v); einsum("bii->bi
 sin(v, w); add(m[0], 1, out=m, where=m > 0); multiply(i, 2, out=v); clip(m, 0, 1, out=m); cumsum(v, out=v)
 sum(m, 0, out=v); matmul(t[0], t[1], out=t[0]); floor(v * 4, out=i, casting="unsafe"); add(1, 2, out=i)
 clip(m, 0, 1, m); dot(t[0], t[1], t[0]); std(m, 0, None, v, 1); sum(a=m, axis=0, out=v)
+put(v, (0, 2), [5, 6]); put(v, (), 5); put(v, i > 2, w); put(v, [True], 5, "clip"); putmask(v, v > 0, [])
 place(m, m > 0, [1, 2]); negative.at(v, [0, 0, 1]); gcd(i, 4, out=i); add.reduceat(v, [0, 3], out=w[:2])
 """
 
@@ -215,13 +218,15 @@ REFUSALS = {
         lib.stride_tricks.as_strided(v, (8,), (4,)); sin(m, out=v); diagonal(m).fill(0)
         nditer(m, op_flags=["readwrite"]); nditer([v, w], [], [["readonly"], ["writeonly"]])
         asarray_chkfinite(m).fill(0); require(m, requirements="CF")
+        unique(v, axis=1); pad(v, 1, "maximum", stat_length=-1); ravel_multi_index((i, i), (2**40, 2**40))
     """,
     TypeError: """
         sin(v, out=i); sin(v, out=[0]); bincount(v); select([i], [v]); copyto(i, 0.5)
         asarray(["a"]); zeros(2, "U1", device="cpu"); sort(z, kind="stable"); concatenate([["a"]], out=v)
         asarray(i, ">i4"); asarray([1], ">i4"); ones(2, ">f4"); asarray(v).astype("nonsense")
+        einsum("i,i", v, v, dtype="int32")
     """,
-    IndexError: "add.at(v, [7], 1); put(v, 7, 1)",
+    IndexError: "add.at(v, [7], 1); put(v, 7, 1); put(v, None, 1)",
     ZeroDivisionError: "average(v, weights=v * 0)",
 }
 

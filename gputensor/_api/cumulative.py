@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from .._array import Array
+from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import Storage
 from .._core.view import MEMO_SIZE, Shape, View
@@ -104,7 +105,9 @@ def _border(value: Any, x: Array, axis: int) -> list[Array]:
     """`prepend` or `append`, as the arrays to join."""
     if value is None:
         return []
-    border, _ = as_comparable(value, x, "diff")
+    # As in NumPy, an int widens narrow integers, so that `diff(pixels, prepend=0)` can be negative.
+    is_wide = type(value) is int and x.dtype.kind in "iu" and x.dtype != dtypes.uint64
+    border = filled(x._device, (), value, dtypes.int64) if is_wide else as_comparable(value, x, "diff")[0]
     shape = _with_length(x.shape, axis, 1)
     if not border.ndim:
         return [with_view(border, border._view.broadcast_to(shape))]

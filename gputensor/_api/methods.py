@@ -25,8 +25,17 @@ def _flat_order(x: Array, order: str, op: str) -> Array:
     if order not in ("C", "F", "A", "K"):
         raise ValueError(f'{op}: order must be "C", "F", "A" or "K", got {order!r}')
     if order == "K":
-        return x.transpose(sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis])))
+        return x.transpose(_memory_order(x._view.strides))
     return x.T if order == "F" or (order == "A" and x.T._view.is_contiguous) else x
+
+
+def _memory_order(strides: tuple[int, ...]) -> list[int]:
+    """The axes from the longest step to the shortest. As in NumPy, one that only repeats is never moved."""
+    order: list[int] = []
+    for axis in reversed(range(len(strides))):
+        longer = [at for at, other in enumerate(order) if abs(strides[other]) > abs(strides[axis]) > 0]
+        order.insert(longer[-1] + 1 if longer else 0, axis)
+    return order
 
 
 class Methods:

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._array import Array
 from .._core import dtypes
 from .._core.storage import storage_of
@@ -172,7 +174,7 @@ def _run_starts(changes: Array, size: int) -> Array:
 
 
 def _run_lengths(starts: Array, size: int) -> Array:
-    return copy_of(diff(copy_of(starts, dtypes.uint32), append=size), dtypes.int64)
+    return copy_of(diff(copy_of(starts, dtypes.uint32), append=np.uint32(size)), dtypes.int64)
 
 
 def _run_numbers(changes: Array, order: Array) -> Array:

@@ -106,6 +106,8 @@ def _border(x: Array, axis: int, width: int, mode: str, setting: Any) -> Array:
         value = steps * ((edge - setting) / width) + setting
         value = gt.floor(value) if x.dtype.kind in "iu" else value
     elif mode in _STATISTICS:
+        if setting is not None and setting < 0:
+            raise ValueError(f"pad: stat_length cannot be negative, got {setting}")
         value = getattr(gt, _STATISTICS[mode])(x[along(axis, slice(setting))], axis, keepdims=True)
         value = gt.round(value) if x.dtype.kind in "iu" else value
     return gt.full((*x.shape[:axis], width, *x.shape[axis + 1 :]), value, x.dtype, device=x.device)

@@ -107,8 +107,9 @@ def unique(
         return np.unique(ar, return_index, return_inverse, return_counts, axis)  # type: ignore[call-overload]
     x = operands.one(ar, "unique")
     wanted = (True, return_index, return_inverse, return_counts)
+    axis = None if axis is None else as_axis(axis, x.ndim, "unique")
     if axis is not None and x.ndim > 1:
-        _, first, inverse, counts = gt.unique_all(_ranks(x, as_axis(axis, x.ndim, "unique")))
+        _, first, inverse, counts = gt.unique_all(_ranks(x, axis))
         values = gt.take(x, first, axis)
     elif equal_nan and x.dtype.kind in "fc" and gt.any(is_nan := gt.isnan(x)):
         # Every NaN is its own value in the standard. They come last, so give them all one rank.
@@ -191,6 +192,8 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
         raise ValueError(
             f"{op}: takes an index and a mode for each axis of {sizes}, got {len(coordinates)} indices"
         )
+    if prod(sizes) >= 2**63:
+        raise ValueError(f"{op}: the positions in shape {sizes} do not fit int64")
     flat = gt.zeros((), gt.int64, device=coordinates[0].device)
     for index, n, place, rule in zip(coordinates, sizes, _places(sizes, order, op), modes):
         if as_choice(rule, ("raise", "wrap", "clip"), "mode", op) != "raise" and index.dtype.kind in "iu":

@@ -16,7 +16,7 @@ from .._array import Array
 from .._core.view import MEMO_SIZE, Shape, View
 from . import operands
 from .matrices import diagonal_view
-from .outputs import with_out
+from .outputs import require_cast, with_out
 
 __all__ = ["einsum"]
 
@@ -51,7 +51,10 @@ def einsum(*arguments: Any, dtype: Any = None, optimize: Any = False) -> Array:
     """
     subscripts, given = _as_text(arguments)
     arrays = operands.promoted("einsum", *given) if dtype is None else operands.several("einsum", *given)
-    arrays = arrays if dtype is None else [gt.asarray(x, dtype) for x in arrays]
+    if dtype is not None:
+        for x in arrays:
+            require_cast(x.dtype, dtype, "same_kind", "einsum")
+        arrays = [gt.asarray(x, dtype) for x in arrays]
     inputs, output, sizes = _parse(subscripts, tuple([x.shape for x in arrays]))
     terms = [_plain(x, labels, sizes) for x, labels in zip(arrays, inputs)]
     if len(terms) == 1:

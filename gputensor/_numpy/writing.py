@@ -8,6 +8,7 @@ from typing import Any
 import gputensor as gt
 
 from .._api.arguments import as_shape
+from .._api.creation import indices_from
 from .._api.recording import device_of, positions, with_view
 from .._api.writing import as_value_for, assign_where, fitted, flattened, written_on_host
 from .._array import Array
@@ -72,12 +73,18 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
 
 def put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
     """`a.flat[ind] = v`. `mode` may "wrap" or "clip" the positions."""
-    if not written_on_host("put", a, ind, v, mode=mode):
-        a.flat[ind if mode == "raise" else gt.take(positions(a.device, (a.size,)), ind, mode=mode)] = v
+    if written_on_host("put", a, ind, v, mode=mode):
+        return
+    # These are positions even where, as a key, they would be a mask or the coordinates of one element.
+    places = indices_from(ind, "put")
+    places = places.astype(dtypes.uint8) if places.dtype == dtypes.bool_ else places
+    a.flat[places if mode == "raise" else gt.take(positions(a.device, (a.size,)), places, mode=mode)] = v
 
 
 def putmask(a: Any, /, mask: Any, values: Any) -> None:
     """Where `mask` holds, write the element of `values` at that flat position, `values` being repeated."""
-    if not written_on_host("putmask", a, mask, values):
-        chosen = gt.asarray(mask, bool, device=a.device).reshape(a.shape)
-        assign_where(a, chosen, resize(as_value_for(a, values, "putmask"), a.shape), "putmask")
+    if written_on_host("putmask", a, mask, values):
+        return
+    chosen = gt.asarray(mask, bool, device=a.device).reshape(a.shape)
+    if (given := as_value_for(a, values, "putmask")).size:
+        assign_where(a, chosen, resize(given, a.shape), "putmask")
