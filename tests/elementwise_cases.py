@@ -1,6 +1,7 @@
 """Operands and comparisons that the tests of elementwise functions share."""
 
 import numpy as np
+from fuzzing.rules import is_subnormal
 from helpers import random_bits, script
 
 import gputensor as gt
@@ -53,13 +54,6 @@ def integer_pairs(rng, dtype):
 def special_floats(dtype):
     magnitudes = np.array([0, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 7, np.inf, np.nan], dtype)
     return np.concatenate([magnitudes, -magnitudes])
-
-
-def is_subnormal(x):
-    """Some devices flush these, so no test counts on them. float16's are normal in its float32 arithmetic."""
-    if x.dtype.kind != "f" or x.dtype == "float16":
-        return np.zeros(x.shape, bool)
-    return (x != 0) & (np.abs(x) < np.finfo(x.dtype).smallest_normal)
 
 
 def complex_from(real, imag):

@@ -8,9 +8,9 @@ from elementwise_cases import (
     assert_matches,
     fused,
     integer_pairs,
-    is_subnormal,
     special_floats,
 )
+from fuzzing.rules import is_subnormal
 from helpers import assert_equal, assert_same_bits, device_dtypes, random_bits
 
 import gputensor as gt
