@@ -151,7 +151,7 @@ def test_a_list_of_integers_is_never_rounded():
         (lambda: gt.linspace(0, 1, -1), ValueError, "num cannot be negative"),
         (lambda: gt.linspace(0, 1j, 3, dtype="float32"), TypeError, "complex dtype"),
         (lambda: gt.tril(gt.zeros(3)), ValueError, "tril: takes a matrix"),
-        (lambda: gt.meshgrid(indexing="yx"), ValueError, '"xy" or "ij"'),
+        (lambda: gt.meshgrid(indexing="yx"), ValueError, "one of 'xy', 'ij'"),
         (lambda: gt.finfo("int8"), ValueError, "iinfo is for integers"),
         (lambda: gt.iinfo("bool"), ValueError, "integer dtype"),
         (lambda: gt.isdtype(gt.int8, "integer"), ValueError, "'integral'"),

@@ -75,8 +75,7 @@ def meshgrid(
 
     With `sparse` each has size 1 along the others' axes. Without `copy` they are views.
     """
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f'meshgrid: indexing must be "xy" or "ij", got {indexing!r}')
+    as_choice(indexing, ("xy", "ij"), "indexing", "meshgrid")
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]

@@ -249,7 +249,7 @@ def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
     [7, 7, 9]
     """
     x = creation.as_array(x, device_of("repeat", x, repeats), "repeat")
-    x, axis = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, "repeat"))
+    x, axis = manipulation.flat_or_along(x, axis, "repeat")
     if type(repeats) is int and 0 <= repeats <= MAX_ELEMENTS:
         return _unrolled(x, _repeating(x._view, axis, repeats, True))
     counts: Any = creation.indices_from(repeats, "repeat")

@@ -140,6 +140,11 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in operands)
 
 
+def flat_or_along(x: Array, axis: int | None, op: str) -> tuple[Array, int]:
+    """`x` and its axis counted from 0, or for None the flattened `x` and its only axis."""
+    return (reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
+
+
 def stretched(x: Array, shape: Shape, op: str) -> Array:
     return with_view(x, _stretched(x._view, shape, op))
 

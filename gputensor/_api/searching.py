@@ -19,7 +19,7 @@ from .._graph.ordering import INDEX_STORAGE, MASK_TILE, Compact, CountByTiles, S
 from .._graph.primitives import Reduce
 from .._graph.reductions import ArgReduce
 from . import creation, parts, promotion, reductions, selection
-from .arguments import as_int
+from .arguments import as_choice, as_int
 from .recording import (
     as_dense,
     device_of,
@@ -138,8 +138,7 @@ def searchsorted(
     >>> gt.searchsorted(gt.asarray([1, 3, 3, 8]), gt.asarray([3, 9]), side="right").tolist()
     [3, 4]
     """
-    if side not in ("left", "right"):
-        raise ValueError(f'searchsorted: side must be "left" or "right", got {side!r}')
+    as_choice(side, ("left", "right"), "side", "searchsorted")
     device_of("searchsorted", x1, x2, sorter)
     table, values = (as_real_array(x, "searchsorted") for x in as_comparable(x1, x2, "searchsorted"))
     if table.ndim != 1:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from .._array import Array
 from .._core import dtypes
 from . import creation, indexed, manipulation, writing
-from .arguments import as_axis, as_choice
+from .arguments import as_choice
 from .recording import device_of
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
@@ -18,7 +18,7 @@ def _operands(
     x: Any, indices: Any, axis: int | None, op: str, mode: str = "raise"
 ) -> tuple[Array, indexed.Index]:
     x = creation.as_array(x, device_of(op, x, indices), op)
-    x, number = (manipulation.reshape(x, -1), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
+    x, number = manipulation.flat_or_along(x, axis, op)
     size = x.shape[number]
     if mode != "raise" and size:
         given = creation.indices_from(indices, op)

@@ -9,8 +9,8 @@ from .._array import Array
 from .._core.storage import Storage
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._graph.ordering import INDEX_STORAGE, Sort
-from .arguments import as_axis, as_choice
-from .manipulation import reshape
+from .arguments import as_choice
+from .manipulation import flat_or_along
 from .recording import as_dense, record_with_siblings, storage_of_array, with_view
 from .reductions import as_real_array, with_axes_last
 
@@ -59,10 +59,7 @@ def argsort(
 def sorted_along(
     x: Array, axis: int | None, descending: bool, gives: Literal["values", "positions", "both"], op: str
 ) -> list[Array]:
-    x = as_real_array(x, op)
-    if axis is None:
-        x, axis = reshape(x, -1 if x.size else 0), 0
-    axis = as_axis(axis, x.ndim, op)
+    x, axis = flat_or_along(as_real_array(x, op), axis, op)
     rows = as_dense(with_view(x, with_axes_last(x._view, (axis,))))
     sorting, restored = _sort_of(rows.shape, storage_of_array(rows), bool(descending), gives, axis)
     # A result is row-major, so that a reshape of it is a view, as in NumPy.

@@ -12,6 +12,7 @@ import gputensor as gt
 
 from .._api.arguments import as_axes, as_axis, as_int, as_int_or_ints
 from .._api.host_data import read_back
+from .._api.manipulation import flat_or_along
 from .._array import Array
 from . import operands
 from .operands import along
@@ -107,14 +108,9 @@ def append(arr: Any, values: Any, axis: int | None = None) -> Array:
     return gt.concat(operands.several("append", arr, values), axis)
 
 
-def _flat_or_along(arr: Any, axis: int | None, op: str) -> tuple[Array, int]:
-    x = operands.one(arr, op)
-    return (x.ravel(), 0) if axis is None else (x, as_axis(axis, x.ndim, op))
-
-
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
     """A new array without the slices at `obj` along `axis`. Several positions are handled on the host."""
-    x, axis = _flat_or_along(arr, axis, "delete")
+    x, axis = flat_or_along(operands.one(arr, "delete"), axis, "delete")
     n = x.shape[axis]
     if isinstance(obj, Array) and obj.dtype == gt.bool and obj.shape == (n,):
         return x[along(axis, ~obj)]
@@ -132,7 +128,7 @@ def _is_position(key: Any, lowest: int, highest: int) -> bool:
 
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
     """A new array with `values` before the positions `obj` along `axis`. Several are ordered on the host."""
-    x, axis = _flat_or_along(arr, axis, "insert")
+    x, axis = flat_or_along(operands.one(arr, "insert"), axis, "insert")
     n, key = x.shape[axis], read_back(obj)
     places = np.arange(n)[key] if isinstance(key, slice) else np.asarray(key)
     new = gt.array(values, x.dtype, copy=None, ndmin=x.ndim, device=x.device)

@@ -12,6 +12,7 @@ import gputensor as gt
 from .._api import indexed
 from .._api.arguments import as_axis, as_choice, as_ints, as_shape
 from .._api.host_data import is_text_or_dates
+from .._api.manipulation import flat_or_along
 from .._api.recording import require
 from .._api.searching import flat_nonzero
 from .._array import Array
@@ -41,7 +42,7 @@ def compress(condition: Any, a: Any, axis: int | None = None) -> Array:
     """The slices of `a` along `axis` for which the vector `condition` holds."""
     mask, x = operands.several("compress", condition, a)
     mask = operands.vector(mask, "condition", "compress")
-    x, axis = (x.ravel(), 0) if axis is None else (x, as_axis(axis, x.ndim, "compress"))
+    x, axis = flat_or_along(x, axis, "compress")
     if mask.size == x.shape[axis]:
         # A mask needs no check of its places, and may select more than a list of them could name.
         return x[operands.along(axis, gt.asarray(mask, bool))]
