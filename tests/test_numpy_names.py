@@ -274,6 +274,13 @@ def test_a_mask_is_not_lost_beside_doubles():
         gt.hstack([x, np.ma.masked_array([1.0], [True])])
 
 
+def test_put_needs_no_list_of_all_positions_to_wrap_a_few(webgpu):
+    with webgpu.overriding(binding_bytes=4096):
+        x = gt.asarray(np.zeros(4096, np.uint8))
+        gt.put(x, [4097, -1], [5, 6], "wrap")
+        assert (x[1].item(), x[-1].item(), x.sum().item()) == (5, 6, 11)
+
+
 def test_out_adds_no_dispatch(webgpu):
     x, out = gt.asarray(data()["m"]), gt.zeros((5, 7))
     with counting() as added:

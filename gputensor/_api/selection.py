@@ -14,18 +14,23 @@ from .recording import device_of
 __all__ = ["put_along_axis", "take", "take_along_axis"]
 
 
+def in_bounds(indices: Any, size: int, mode: str, op: str) -> Any:
+    """The indices wrapped around or clipped to an axis of `size`, if `mode` asks for that."""
+    if as_choice(mode, ("raise", "wrap", "clip"), "mode", op) == "raise" or not size:
+        return indices
+    given = creation.indices_from(indices, op)
+    if given.dtype.kind not in "iu":
+        return indices  # For whoever uses them to refuse.
+    wide = given.astype(dtypes.uint64 if given.dtype.kind == "u" else dtypes.int64)
+    return (wide % size if mode == "wrap" else wide.clip(0, size - 1)).astype(dtypes.uint32)
+
+
 def _operands(
     x: Any, indices: Any, axis: int | None, op: str, mode: str = "raise"
 ) -> tuple[Array, indexed.Index]:
-    x = creation.as_array(x, device_of(op, x, indices), op)
-    x, number = manipulation.flat_or_along(x, axis, op)
+    x, number = manipulation.flat_or_along(creation.as_array(x, device_of(op, x, indices), op), axis, op)
     size = x.shape[number]
-    if mode != "raise" and size:
-        given = creation.indices_from(indices, op)
-        if given.dtype.kind in "iu":
-            wide = given.astype(dtypes.uint64 if given.dtype.kind == "u" else dtypes.int64)
-            indices = (wide % size if mode == "wrap" else wide.clip(0, size - 1)).astype(dtypes.uint32)
-    return x, indexed.as_index(indices, x, number, size, op)
+    return x, indexed.as_index(in_bounds(indices, size, mode, op), x, number, size, op)
 
 
 def take(
@@ -39,7 +44,7 @@ def take(
     >>> gt.take(gt.asarray([10, 20, 30]), gt.asarray([2, 0, -1])).tolist()
     [30, 10, 30]
     """
-    x, index = _operands(x, indices, axis, "take", as_choice(mode, ("raise", "wrap", "clip"), "mode", "take"))
+    x, index = _operands(x, indices, axis, "take", mode)
     return indexed.read(indexed.select(x, {index.axis: index}, index.axis, "take"))
 
 

@@ -10,6 +10,7 @@ import gputensor as gt
 from .._api.arguments import as_shape
 from .._api.creation import indices_from
 from .._api.recording import device_of, positions, with_view
+from .._api.selection import in_bounds
 from .._api.writing import as_value_for, assign_where, fitted, flattened, written_on_host
 from .._array import Array
 from .._core import dtypes
@@ -78,7 +79,7 @@ def put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
     # These are positions even where, as a key, they would be a mask or the coordinates of one element.
     places = indices_from(ind, "put")
     places = places.astype(dtypes.uint8) if places.dtype == dtypes.bool_ else places
-    a.flat[places if mode == "raise" else gt.take(positions(a.device, (a.size,)), places, mode=mode)] = v
+    a.flat[in_bounds(places, a.size, mode, "put")] = v
 
 
 def putmask(a: Any, /, mask: Any, values: Any) -> None:
