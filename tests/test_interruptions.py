@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -59,6 +60,27 @@ def test_ctrl_c_anywhere_applies_a_write_once_or_not_at_all(webgpu):
             assert values[0] in (0, 1)
             assert_equal(values, np.tile(np.int32([values[0], 0]), 32))
     assert 50 < count < 999
+
+
+@pytest.mark.parametrize("write", ["x[bad] = 7", "x[:2] = x[bad]"])
+def test_ctrl_c_anywhere_in_a_skipped_write_leaves_its_target_readable(webgpu, write):
+    bad = gt.asarray([0, 9])
+    for count in [10**6, *range(1, 1000)]:  # The first round fills the memos, so the rest are alike.
+        x = gt.asarray(np.int32([1, 2, 3]))
+        try:
+            interrupt_at_call(count)
+            exec(write, {"__name__": __name__, "x": x, "bad": bad})
+        except KeyboardInterrupt:
+            continue
+        else:
+            if count < 1000:
+                break
+        finally:
+            sys.settrace(None)
+            with suppress(IndexError):
+                x.numpy()
+            assert x.tolist() == [1, 2, 3]
+    assert 20 < count < 999
 
 
 def test_threads_share_an_array_and_get_their_own_results():

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
+from .._core.interrupts import uninterrupted
 from .._core.storage import Storage
 from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes
 from .._graph.indexed import MAX_INDEX_ARRAYS, Bounds, Gather, Scatter, TrustedGather
@@ -167,8 +168,9 @@ def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
             _layout(selection), views, cell.node.size, cell.node.storage, is_unique, bool(guards)
         )
         sources += [writing.all_passed(target, guards)] if guards else []
-        device.run(call, [cell, *(source._cell for source in sources)], into=cell)
-        writing.skip_on_fault(target, (*guards, cell.node.check) if cell.node.check else guards)
+        with uninterrupted:
+            device.run(call, [cell, *(source._cell for source in sources)], into=cell)
+            writing.skip_on_fault(target, (*guards, cell.node.check) if cell.node.check else guards)
 
 
 def _apart_from(target: Array, source: Array) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._array import Array
 from .._core import dtypes
+from .._core.interrupts import uninterrupted
 from .._core.storage import Storage, storage_for_moved
 from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.recorder import current_recorder
@@ -47,13 +48,15 @@ def assign(target: Array, value: Any, op: str) -> None:
         if cell.origin:
             with cell.origin.passing_on(target, target._view.covers(cell.node.size)):
                 return assign(target, value, op)
-        old = cell.node
         guards = guards_of(target, value)
+        deciding = guards + cell.node.skipped_writes
+        if not deciding:
+            return overwrite(target, value)
         if guards:
             value = mapping.apply(mapping.WHERE, all_passed(target, guards), value, target)
-        overwrite(target, value)
-        if guards or old.skipped_writes:
-            skip_on_fault(target, guards + old.skipped_writes)
+        with uninterrupted:
+            overwrite(target, value)
+            skip_on_fault(target, deciding)
 
 
 def assign_where(target: Array, mask: Any, value: Array, op: str) -> None:
@@ -148,7 +151,10 @@ def all_passed(like: Array, checks: tuple[Check, ...]) -> Array:
 
 
 def skip_on_fault(target: Array, checks: tuple[Check, ...]) -> None:
-    """Note that `checks` only decided whether a write happened, and do not void the target."""
+    """Note that `checks` only decided whether a write happened, and do not void the target.
+
+    Until this is noted they do void it, so no Ctrl-C may come between the write and this.
+    """
     node = target._cell.node
     deciding = set(checks)
     node.checks = tuple(check for check in node.checks if check not in deciding)
