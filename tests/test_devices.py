@@ -128,6 +128,20 @@ def test_arrays_move_between_devices_only_when_told(webgpu):
     assert (here.to_device("cpu") + there).device is there.device
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "insert(here, 1, there)",
+        "cov(here, aweights=there)",
+        "putmask(here, there > 0, 1)",
+        "pad(here, 1, constant_values=there[0])",
+    ],
+)
+def test_no_function_moves_an_operand_unasked(webgpu, call):
+    with pytest.raises(ValueError, match="to_device"):
+        eval(f"gt.{call}", {"gt": gt, "here": gt.ones(2), "there": gt.ones(2, device="cpu")})
+
+
 def test_a_pickled_device_is_the_same_device(device):
     assert pickle.loads(pickle.dumps(device)) is device
 

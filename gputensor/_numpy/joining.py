@@ -13,6 +13,7 @@ import gputensor as gt
 from .._api.arguments import as_axes, as_axis, as_int, as_int_or_ints
 from .._api.host_data import read_back
 from .._api.manipulation import flat_or_along
+from .._api.recording import device_of
 from .._array import Array
 from . import operands
 from .operands import along
@@ -129,6 +130,7 @@ def _is_position(key: Any, lowest: int, highest: int) -> bool:
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
     """A new array with `values` before the positions `obj` along `axis`. Several are ordered on the host."""
     x, axis = flat_or_along(operands.one(arr, "insert"), axis, "insert")
+    device_of("insert", x, values)
     n, key = x.shape[axis], read_back(obj)
     places = np.arange(n)[key] if isinstance(key, slice) else np.asarray(key)
     new = gt.array(values, x.dtype, copy=None, ndmin=x.ndim, device=x.device)

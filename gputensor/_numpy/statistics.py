@@ -7,7 +7,7 @@ from typing import Any
 import gputensor as gt
 
 from .._api.arguments import as_axes
-from .._api.recording import require
+from .._api.recording import device_of, require
 from .._array import Array
 from . import operands
 from .outputs import with_out
@@ -88,6 +88,7 @@ def cov(
 
 
 def _weights(given: Any, data: Array) -> Array:
+    device_of("cov", data, given)
     dtype, n = gt.finfo(data).dtype, data.shape[1]
     weights = (
         gt.ones(n, dtype, device=data.device)
