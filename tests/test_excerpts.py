@@ -17,6 +17,9 @@ PROGRAMS = [
     "x[i][[0, 2, 0]] = x[j, 0]",
     "row = x[i]; row[row > 12] = 0",
     "row = x[i]; row -= 1; row[0] = 7",
+    "row = x[i].copy(); x[i] += 1; x[i] = row",
+    "row = x[i]; row += 1; x[j] = row",
+    "row = x[i]; x[1, 2] = 99; row[row < 0] = 7",
     "row = x[i]; x[1, 2] = 99; row[0] = 7",
     "column = x[j].T; xp.add(column, 1, out=column)",
     "row = x[i]; i += 1; row[0] = 7",
@@ -102,3 +105,17 @@ def test_a_masked_write_to_an_excerpt_undoes_no_later_write_to_its_source():
         return (z,)
 
     assert_same_as_numpy(program)
+
+
+def test_an_in_place_operator_at_a_device_scalar_scatters_once(webgpu):
+    x, i = gt.asarray(np.zeros((3, 4), np.int32)), gt.asarray([1])[0]
+    with counting() as once:
+        row = x[i]
+        row += 1
+        del row
+        gt.evaluate(x)
+    with counting() as added:
+        x[i] += 1
+        gt.evaluate(x)
+    assert added.dispatches == once.dispatches
+    assert x[:, 0].tolist() == [0, 2, 0]

@@ -163,6 +163,7 @@ def test_a_write_too_wide_for_the_device_raises_and_spares_the_array(webgpu):
     [
         "gt.pad(void, 1)",
         "gt.diag(void)",
+        "gt.conv(sound[None, None], void[None, None])",
         "gt.gradient(void)",
         "gt.gradient(sound, void)",
         "gt.convolve(void, sound)",

@@ -105,6 +105,8 @@ def test_threads_share_an_array_and_get_their_own_results():
 @pytest.mark.parametrize(
     "write",
     [
+        "x[is_own] = 1",
+        "x[..., None][is_own] = 1",
         "gt.putmask(x, is_own, 1)",
         "gt.copyto(x, 1, where=is_own)",
         "gt.add(x, 1, out=x, where=is_own)",

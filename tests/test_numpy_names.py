@@ -260,6 +260,7 @@ def test_python_floats_keep_their_digits_beside_doubles():
     x = gt.asarray(np.float64([0.15]), device="cpu")
     assert gt.interp(x, [0.1, 0.2], [0.3, 0.7]).item() == pytest.approx(0.5, rel=1e-15)
     assert gt.hstack([x, 0.1]).tolist() == gt.concat([x, [0.1]]).tolist() == [0.15, 0.1]
+    assert (x * [0.1]).item() == 0.15 * 0.1 and gt.where(x < 0, x, [0.1]).item() == 0.1
     assert gt.stack([x, [0.1]]).tolist() == [[0.15], [0.1]]
     for product in (x @ [0.1], gt.vecdot(x, [0.1]), gt.tensordot(x, [0.1], 1)):
         assert product.item() == 0.15 * 0.1

@@ -12,7 +12,7 @@ from .._array import Array
 from .._core.dtypes import HostArray
 from .._core.view import MEMO_SIZE, Shape, View, merge_axes
 from .._graph.ordering import INDEX_STORAGE
-from . import creation, excerpts, indexed, joining, manipulation, mapping, parts, searching, writing
+from . import creation, excerpts, indexed, joining, manipulation, parts, searching, writing
 from .recording import copy_of, device_of, with_view
 
 _BASIC = frozenset([int, slice, type(None), type(Ellipsis)])
@@ -68,7 +68,7 @@ def _picked(selection: indexed.Selection, x: Array, key: tuple[Any, ...]) -> Arr
     part = indexed.read(selection)
     if all(map(_is_basic_in_numpy, key)):
         return excerpts.as_excerpt(
-            part, x, lambda x: get_item(x, key), lambda x, part: set_item(x, key, part)
+            part, x, lambda x: get_item(x, key), lambda x, part: set_item(x, key, part), key
         )
     return part
 
@@ -87,9 +87,11 @@ def set_item(x: Array, key: Any, value: Any) -> None:
     if basic is not None:
         writing.assign(with_view(x, _basic_view(x._view, basic)), value, op)
         return
+    if excerpts.is_passed_on(value, x, key):
+        return  # As in the assignment that ends `x[i] += y`.
     value = writing.as_value_for(x, value, op)
     if len(key) == 1 and type(key[0]) is Array and not value.ndim and _is_whole_mask(key[0], x):
-        writing.assign(x, mapping.apply(mapping.WHERE, key[0], value, x), op)
+        writing.assign_where(x, key[0], value, op)
         return
     parsed = _parse(x, key, op)
     if not parsed.picks:
@@ -271,4 +273,4 @@ def _fill_where(parsed: _Parsed, value: Array, op: str) -> None:
     view = writing.fitted(value, (*kept[:place], 1, *kept[place:]), op)._view
     value = with_view(value, view.split(kept[:first] + (1,) * (end - first) + kept[first:]))
     mask = manipulation.reshape(pick.values, pick.values.shape + (1,) * (part.ndim - end))  # type: ignore[arg-type]
-    writing.assign(part, mapping.apply(mapping.WHERE, mask, value, part), op)
+    writing.assign_where(part, mask, value, op)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from .._api import elementwise, joining, reductions
 from .._api.creation import as_array
 from .._api.recording import copy_of, filled, require, with_view
-from .._api.writing import assign
+from .._api.writing import assign, to_be_filled_from
 from .._array import Array
 from .._core.dtypes import DType
 from .._core.view import Shape, View, dense
@@ -108,7 +108,7 @@ def _pack(weights: Array, packing: Packing, dtype: DType) -> Cell:
 def _padded(x: Array, shape: Shape) -> Array:
     if shape == x.shape:
         return x
-    result = filled(x._device, shape, 0, x.dtype)
+    result = to_be_filled_from(filled(x._device, shape, 0, x.dtype), x)
     assign(with_view(result, View(x.shape, result._view.strides)), x, "pack_filter")
     return result
 
