@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import HostArray, accumulator
-from .._graph.ordering import Compact, CountByTiles, Scan, Search, Sort
+from .._graph.ordering import Compact, CountByTiles, CountKeys, Scan, Search, Sort
 from .reductions import in_double
 
 
@@ -43,6 +43,11 @@ def run_sort(op: Sort, x: HostArray) -> HostArray | tuple[HostArray, ...]:
     return values if op.gives == "values" else (values, order)
 
 
+def run_count_keys(op: CountKeys, keys: HostArray) -> HostArray:
+    (length,) = op.shape
+    return np.bincount(keys.astype(np.intp, copy=False), minlength=length)[:length].astype(op.storage.dtype)
+
+
 def run_search(op: Search, table: HostArray, values: HostArray) -> HostArray:
     if op.finds != "match":
         return np.asarray(np.searchsorted(table, values, op.finds), op.storage.dtype)
@@ -52,6 +57,7 @@ def run_search(op: Search, table: HostArray, values: HostArray) -> HostArray:
 RUNNERS: dict[type, Any] = {
     Compact: run_compact,
     CountByTiles: run_count_by_tiles,
+    CountKeys: run_count_keys,
     Scan: run_scan,
     Search: run_search,
     Sort: run_sort,

@@ -77,6 +77,14 @@ class Tally(Primitive):
 
 
 @dataclass(frozen=True)
+class CountKeys(Primitive):
+    """How often each position of the 1-D result occurs in a flat, dense operand of integers.
+
+    They run from 0 to the length of the result, and that length itself is not counted.
+    """
+
+
+@dataclass(frozen=True)
 class Search(Primitive):
     """`(table, values)`, dense and of one dtype: where each value belongs in the ascending 1-D table."""
 

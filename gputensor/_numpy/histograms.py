@@ -12,12 +12,13 @@ import numpy as np
 import gputensor as gt
 
 from .._api.arguments import as_int
-from .._api.recording import copy_of
+from .._api.recording import as_dense, copy_of, filled, record
 from .._api.reductions import as_real_array
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType, HostArray
 from .._core.storage import storage_of
+from .._graph.ordering import INDEX_STORAGE, CountKeys
 from . import operands
 from .grouping import tally
 
@@ -51,15 +52,24 @@ def _tally_in_parts(keys_of: Callable[[slice], Array], x: Array, length: int, we
     """Keys and sums may be wider than the data `x`, so a large one is counted a part at a time."""
     most = x.device.most_elements(storage_of(dtypes.uint64))
     if x.size <= most:
-        return tally(keys_of(slice(None)), length, weights)
+        return _tally(keys_of(slice(None)), length, weights)
     parts = (slice(first, first + most) for first in range(0, x.size, most))
     return reduce(
         gt.add,
         (
-            tally(keys_of(part), length, weights if weights is None else weights[part].copy())
+            _tally(keys_of(part), length, weights if weights is None else weights[part].copy())
             for part in parts
         ),
     )
+
+
+def _tally(keys: Array, length: int, weights: Array | None) -> Array:
+    """Keys run from 0 to `length`, and `length` itself is not counted."""
+    if weights is not None:
+        return tally(keys, length, weights)  # Atomics would add floats in another order on each run.
+    if not keys.size or not length:
+        return filled(keys.device, (length,), 0, dtypes.int64)
+    return record(CountKeys((length,), INDEX_STORAGE), as_dense(keys))
 
 
 def _extremes(x: Array) -> HostArray:
@@ -117,7 +127,9 @@ def _histogram(
     if samples[0].shape != samples[-1].shape:
         raise ValueError(f"{op}: x and y must have one shape, got {samples[0].shape} and {samples[-1].shape}")
     device = samples[0].device
-    columns = [gt.asarray(x, gt.uint8 if x.dtype == gt.bool else None).ravel() for x in samples]
+    # Elements that are paired with no others may be taken as they lie in memory.
+    order = "K" if len(given) == 1 else "C"
+    columns = [gt.asarray(x, gt.uint8 if x.dtype == gt.bool else None).ravel(order) for x in samples]
     edges = [_edges(x, rule, span) for x, rule, span in zip(columns, bins, ranges)]
     shape = [len(along) - 1 for along in edges]
 
@@ -126,7 +138,8 @@ def _histogram(
         for x, along in zip(columns[1:], edges[1:]):
             numbers, is_binned = _bin_numbers(x[part], along)
             keys, is_inside = keys * (len(along) - 1) + numbers, is_inside & is_binned
-        return gt.where(is_inside, keys, math.prod(shape))
+        outside = math.prod(shape)
+        return copy_of(gt.where(is_inside, keys, outside), np.min_scalar_type(outside))
 
     amounts = None if weights is None else _weights(given[-1], samples[0], op)
     counts = _tally_in_parts(keys_of, columns[0], math.prod(shape), amounts).reshape(shape)
