@@ -20,21 +20,18 @@ Combine = Callable[[Any, Any], Array]
 _MAX_COMPARED_BINS = 32
 
 
-def tally(keys: Array, length: int, weights: Array | None = None) -> Array:
-    """How often each number below `length` is among the 1-D `keys`, or the sum of its weights.
+def tally(keys: Array, length: int, weights: Array) -> Array:
+    """For each number below `length`, the sum of its weights among the 1-D `keys`.
 
     Keys run from 0 to `length`, and `length` itself is not counted.
     """
     narrowest = next(
         dtype for dtype in (dtypes.uint8, dtypes.uint16, dtypes.uint32) if length <= dtypes.range_of(dtype)[1]
     )
-    keys, bins = copy_of(keys, narrowest), positions(keys.device, (length + 1,), narrowest)
+    keys = copy_of(keys, narrowest)
     if keys.device.fuses and length <= _MAX_COMPARED_BINS:
-        hits = bins[:-1, None] == keys
-        return gt.sum(hits, 1) if weights is None else gt.sum(gt.where(hits, weights, 0), 1, weights.dtype)
-    if weights is None:
-        starts = copy_of(gt.searchsorted(gt.sort(keys), bins), dtypes.uint32)
-        return copy_of(starts[1:] - starts[:-1], dtypes.int64)
+        hits = positions(keys.device, (length, 1), narrowest) == keys
+        return gt.sum(gt.where(hits, weights, 0), 1, weights.dtype)
     totals = writing.to_be_filled_from(gt.zeros(length + 1, weights.dtype, device=keys.device), keys, weights)
     indexed.scatter(totals, *_running(keys, operands.widened(weights), gt.add))
     return totals[:-1]
