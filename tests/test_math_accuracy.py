@@ -22,6 +22,13 @@ def test_real_functions_are_within_4_ulp_over_the_normal_range(dtype, webgpu):
     assert {name: case for name, case in worst.items() if not case[0] <= 4} == {}
 
 
+@pytest.mark.parametrize("dtype", JUDGED)
+def test_logaddexp_is_within_4_ulp_however_much_of_the_sum_cancels(dtype, rng, webgpu):
+    chances = np.concatenate([rng.uniform(0, 0.5, 3000), np.exp2(rng.uniform(-100, -1, 1000))])
+    a, b = accuracy.near(rng, np.log1p(-chances), dtype), np.log(chances).astype(dtype)
+    assert accuracy.ulp_errors("logaddexp", gt.logaddexp(a, b).numpy(), [a, b]).max() <= 4
+
+
 def test_the_measure_of_error_sees_a_wrong_result():
     x = np.float32([0.5, 1, 100, -200, np.nan])
     got = np.exp(x.astype("float64")).astype("float32")
