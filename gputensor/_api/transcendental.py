@@ -50,6 +50,9 @@ _TANH = Function("tanh", "fc", is_floating=True)
 _ASINH = Function("asinh", "fc", is_floating=True)
 _ACOSH = Function("acosh", "fc", is_floating=True)
 _ATANH = Function("atanh", "fc", is_floating=True)
+#: For NumPy's names, which the standard lacks.
+EXP2 = Function("exp2", "f", is_floating=True)
+CBRT = Function("cbrt", "f", is_floating=True)
 
 
 def exp(x: Any, /) -> Array:
