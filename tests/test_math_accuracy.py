@@ -29,6 +29,16 @@ def test_logaddexp_is_within_4_ulp_however_much_of_the_sum_cancels(dtype, rng, w
     assert accuracy.ulp_errors("logaddexp", gt.logaddexp(a, b).numpy(), [a, b]).max() <= 4
 
 
+@pytest.mark.parametrize("dtype", JUDGED)
+@pytest.mark.parametrize("name", ["exp2", "cbrt"])
+def test_exp2_and_cbrt_are_within_2_ulp(name, dtype, rng, webgpu):
+    reach = 1.6 * np.finfo(dtype).maxexp
+    x = np.concatenate(
+        [accuracy.unary_samples(rng, 2**14, dtype), rng.uniform(-reach, reach, 2000)], dtype=dtype
+    )
+    assert accuracy.ulp_errors(name, getattr(gt, name)(x).numpy(), [x]).max() <= 2
+
+
 def test_the_measure_of_error_sees_a_wrong_result():
     x = np.float32([0.5, 1, 100, -200, np.nan])
     got = np.exp(x.astype("float64")).astype("float32")
@@ -44,7 +54,7 @@ def test_the_constants_are_those_that_the_script_derives(capsys):
 
 def test_every_float16_is_within_1_ulp():
     x = np.arange(2**16, dtype="uint16").view("float16")[::5]
-    for name, got in fused(accuracy.UNARY, x).items():
+    for name, got in fused((*accuracy.UNARY, "exp2", "cbrt"), x).items():
         want = getattr(np, name)(x.astype("float64")).astype("float16")
         assert_matches(name, got, want, [x], ulps=1)
 
@@ -61,6 +71,9 @@ def test_whole_powers_and_their_logarithms_are_exact(dtype, webgpu):
     powers = np.ldexp(np.ones_like(twos), twos.astype(int))
     assert_equal(gt.log2(powers), twos)
     assert_equal(gt.pow(np.full_like(twos, 2), twos), powers)
+    assert_equal(gt.exp2(twos), powers)
+    roots = np.arange(-255, 256, dtype=dtype)
+    assert_equal(gt.cbrt(roots * roots * roots), roots)
 
 
 def complex_samples(dtype, count=1500):

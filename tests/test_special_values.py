@@ -32,7 +32,7 @@ def rounded_from_wider(name, *operands):
 @pytest.mark.parametrize("dtype", [name for name in device_dtypes("f") if name != "float16"])
 def test_real_functions_of_special_values(dtype):
     x = special_floats(dtype)
-    for name, got in alone_and_fused(UNARY, x):
+    for name, got in alone_and_fused([*UNARY, "exp2", "cbrt"], x):
         assert_matches(name, got, rounded_from_wider(name, x), [x], ulps=4)
     a, b = all_pairs(x)
     for name, got in alone_and_fused(["pow", "atan2", "hypot", "logaddexp"], a, b):

@@ -10,6 +10,8 @@ import gputensor as gt
 
 from .._api.arguments import as_axis
 from .._api.elementwise import make_complex
+from .._api.mapping import apply
+from .._api.transcendental import CBRT, EXP2
 from .._array import Array
 from .._core import dtypes
 from . import operands
@@ -38,18 +40,14 @@ def rint(x: Any, /) -> Array:
 @ufunc
 def exp2(x: Any, /) -> Array:
     """`2 ** x`, as floats."""
-    return gt.pow(2.0, floating(x, "exp2"))
+    x = floating(x, "exp2")
+    return gt.pow(2.0, x) if x.dtype.kind == "c" else apply(EXP2, x)
 
 
 @ufunc
 def cbrt(x: Any, /) -> Array:
     """The real cube root."""
-    x = floating(x, "cbrt")
-    magnitude = fabs(widened(x))
-    root = magnitude ** (1 / 3)
-    # The exponent is not quite a third, which a step of Newton's method makes good.
-    refined = root - (root - magnitude / (root * root)) / 3
-    return gt.asarray(gt.copysign(gt.where(gt.isfinite(refined), refined, root), x), x.dtype)
+    return apply(CBRT, x)
 
 
 def _scaled(x: Any, factor: float, op: str) -> Array:
