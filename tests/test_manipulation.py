@@ -84,6 +84,15 @@ def test_large_parts_that_share_words_or_sectors_are_joined_in_one_pass(rng, dty
     assert_same_bits(got, np.concatenate([parts[0][::-1, ::-1], *parts[1:]], 1))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float16"])
+def test_transposed_parts_that_share_words_are_joined_without_atomics(rng, dtype):
+    parts = [random_bits(rng, (301, 223), dtype) for _ in range(3)]
+    arrays = [gt.asarray(part) for part in parts]
+    joined = gt.stack([arrays[0].T, arrays[1].reshape(223, 301), arrays[2][::-1].T], -1)
+    assert "Assign" not in str(gt.explain(joined))
+    assert_same_bits(joined, np.stack([parts[0].T, parts[1].reshape(223, 301), parts[2][::-1].T], -1))
+
+
 @pytest.mark.parametrize(("dtype", "shape"), [("uint8", (130, 160)), ("int64", (2, 3))])
 def test_the_rolls_of_a_periodic_stencil_fuse_into_it(webgpu, rng, dtype, shape):
     def stencil(xp, x):

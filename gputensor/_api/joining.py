@@ -90,7 +90,8 @@ def _joined(parts: Sequence[Array], axis: int) -> Array:
     if len(plan.together) + len(plan.apart) < 2:
         only = [part for part in parts if part.size]
         return copy_of(only[0]) if only else filled(device, plan.whole.shape, 0, parts[0].dtype)
-    cell = device.run(plan.call, [parts[number]._cell for number in plan.together])
+    sources = [copy_of(parts[n]) if n in plan.copied else parts[n] for n in plan.together]
+    cell = device.run(plan.call, [source._cell for source in sources])
     result = Array(device, cell, plan.whole)
     for number, place in plan.apart:
         writing.overwrite(with_view(result, place), parts[number])
@@ -102,6 +103,8 @@ class _Joining(NamedTuple):
     #: Makes the result, and copies the parts with these numbers.
     call: Call
     together: Shape
+    #: Those of them that it takes from a dense copy.
+    copied: Shape
     #: The other parts, each written to its place afterwards.
     apart: tuple[tuple[int, View], ...]
 
@@ -115,17 +118,16 @@ def _joining(parts: tuple[tuple[View, Storage], ...], axis: int) -> _Joining:
     storage = storage_for_moved(parts[0][1].dtype, *{parts[number][1] for number in places})
 
     kind: type[Join] = JoinRows
-    pieces = _side_by_side({number: parts[number][0] for number in places}, places, axis, storage)
-    if pieces is None:
+    pieces, copied = _side_by_side({number: parts[number][0] for number in places}, places, axis, storage)
+    if not pieces:
         small = {
             n: _as_rows(parts[n][0], place) for n, place in places.items() if place.size <= _MAX_JOINED_SIZE
         }
         kind, pieces = Join, {number: piece for number, piece in small.items() if piece}
     op = kind((whole.size,), storage, tuple(place for _, place in pieces.values()))
     call = call_of(op, tuple(view for view, _ in pieces.values()))
-    return _Joining(
-        whole, call, tuple(pieces), tuple(item for item in places.items() if item[0] not in pieces)
-    )
+    apart = tuple(item for item in places.items() if item[0] not in pieces)
+    return _Joining(whole, call, tuple(pieces), copied, apart)
 
 
 def _as_rows(part: View, place: View) -> tuple[View, View] | None:
@@ -140,21 +142,24 @@ def _as_rows(part: View, place: View) -> tuple[View, View] | None:
 
 def _side_by_side(
     parts: dict[int, View], places: dict[int, View], axis: int, storage: Storage
-) -> dict[int, tuple[View, View]] | None:
-    """The parts and places for `JoinRows`, if writing large parts apart would split words or sectors."""
+) -> tuple[dict[int, tuple[View, View]], Shape]:
+    """The parts and places for `JoinRows`, if writing large parts apart would split words or sectors.
+
+    Also which parts have to be copied to lie in rows. That costs less than the atomics of split words.
+    """
     if not 1 < len(parts) <= MAX_JOINED_ROWS or max(part.size for part in parts.values()) <= _MAX_JOINED_SIZE:
-        return None
-    pieces = {}
+        return {}, ()
+    pieces, copied = {}, []
     for number, part in parts.items():
         shape = (prod(part.shape[:axis]), prod(part.shape[axis:]))
         rows = reshaped(part, shape)
         if rows is None:
-            return None
-        pieces[number] = rows, places[number].split(shape)
+            copied.append(number)
+        pieces[number] = rows or dense(shape), places[number].split(shape)
     widths = [rows.shape[1] for rows, _ in pieces.values()]
     splits_words = any(width % storage.per_word for width in widths)
     splits_sectors = shape[0] > 1 and min(widths) * storage.itemsize < SECTOR_BYTES
-    return pieces if splits_words or splits_sectors else None
+    return (pieces, tuple(copied)) if splits_words or (splits_sectors and not copied) else ({}, ())
 
 
 def unstack(x: Array, /, axis: int = 0) -> tuple[Array, ...]:
