@@ -84,6 +84,15 @@ def test_large_parts_that_share_words_or_sectors_are_joined_in_one_pass(rng, dty
     assert_same_bits(got, np.concatenate([parts[0][::-1, ::-1], *parts[1:]], 1))
 
 
+@pytest.mark.parametrize("widths", [(6, 130), (4, 24, 8), (16, 48)], ids=str)
+@pytest.mark.parametrize("offset", [0, 2, 3])
+def test_narrow_parts_are_joined_in_runs_as_long_as_their_alignment_allows(rng, widths, offset):
+    parts = [random_bits(rng, (3001, 16 + width), "uint8") for width in widths]
+    key = np.s_[::-1, offset : offset - 16]
+    got = gt.concat([gt.asarray(part)[key] for part in parts], 1)
+    assert_same_bits(got, np.concatenate([part[key] for part in parts], 1))
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "float16"])
 def test_transposed_parts_that_share_words_are_joined_without_atomics(rng, dtype):
     parts = [random_bits(rng, (301, 223), dtype) for _ in range(3)]

@@ -7,8 +7,9 @@ index array, along which that array chooses. For `x[:, i]` with `x` of shape (5,
     region (5, 3)    x (5, 1, 9)    i (1, 3)
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import gcd
 from typing import NamedTuple
 
 from .._core.view import Shape, View
@@ -86,3 +87,10 @@ class Join(Primitive):
 @dataclass(frozen=True)
 class JoinRows(Join):
     """A `Join` of at most `MAX_JOINED_ROWS` operands that lie side by side and fill the result."""
+
+    @staticmethod
+    def common_run(operands: Iterable[View], most: int) -> int:
+        """The longest run, a divisor of `most`, in which all their rows can be loaded from aligned places."""
+        return gcd(
+            most, *(gcd(x.shape[1], x.offset, x.strides[0]) if x.strides[1] == 1 else 1 for x in operands)
+        )

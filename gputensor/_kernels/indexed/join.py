@@ -5,8 +5,8 @@ from ..._graph.indexed import Join, JoinRows
 from ..job import Job, Launch, Variant, size_of
 from ..kernel import THREADS, Kernel
 
-#: Elements for a thread of `join_rows`. Each has code for every piece, so more would compile slowly.
-_MAX_LANES = 8
+#: Loads for a thread of `join_rows`. Each has code for every piece, so more would compile slowly.
+_MAX_LOADS = 8
 
 
 def _join(job: Job[Join]) -> list[Launch]:
@@ -34,18 +34,20 @@ def _join(job: Job[Join]) -> list[Launch]:
 
 
 def _join_rows(job: Job[JoinRows]) -> list[Launch]:
-    size, lanes = size_of(job.op), min(_MAX_LANES, job.op.storage.per_vector)
+    size, per_vector = size_of(job.op), job.op.storage.per_vector
+    run = JoinRows.common_run((piece.view for piece in job.operands), per_vector)
+    lanes = min(_MAX_LOADS * run, per_vector)
     kernel = Kernel("indexed/join_rows", job.caps)
     kernel.write("y", job.result, lanes)
     end = 0
     for number, piece in enumerate(job.operands):
         (row, step), start, end = piece.view.strides, end, end + piece.view.shape[1]
-        kernel.read(f"piece{number}", piece)
+        kernel.read(f"piece{number}", piece, run)
         kernel.set(**{f"end{number}": end, f"from{number}": piece.view.offset - start * step})
         kernel.set(**{f"from{number}_row": row, f"from{number}_step": step})
     kernel.set(size=size)
     kernel.set_divisors(width=end)
-    return [kernel.launch(ceil_div(size, THREADS * lanes), count=len(job.operands), lanes=lanes)]
+    return [kernel.launch(ceil_div(size, THREADS * lanes), count=len(job.operands), lanes=lanes, run=run)]
 
 
 JOIN_ROWS_VARIANTS: tuple[Variant[JoinRows], ...] = (
