@@ -128,6 +128,18 @@ def test_many_arrays_are_joined_in_few_dispatches(rng):
     assert counts.dispatches <= 10
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int64"])
+def test_large_stored_parts_in_whole_vectors_are_joined_in_one_pass(rng, dtype, axis):
+    # As int64, the second is held in one word.
+    parts = [random_bits(rng, (301, 240), dtype), rng.integers(0, 99, (301, 240)).astype(dtype)]
+    x, y = map(gt.asarray, parts)
+    with counting() as counts:
+        got = gt.concat([x, y, x], axis).numpy()
+    assert counts.dispatches <= 1
+    assert_same_bits(got, np.concatenate([*parts, parts[0]], axis))
+
+
 def test_large_parts_are_computed_straight_into_their_places(webgpu, rng):
     values = rng.random(2**17, "float32")
     x = gt.asarray(values)

@@ -86,7 +86,8 @@ def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
 def _joined(parts: Sequence[Array], axis: int) -> Array:
     """The parts have one dtype and device, and shapes that fit."""
     device = parts[0]._device
-    plan = _joining(tuple([(part._view, storage_of_array(part)) for part in parts]), axis)
+    are_stored = all(part._cell.node.call is None for part in parts)
+    plan = _joining(tuple([(part._view, storage_of_array(part)) for part in parts]), axis, are_stored)
     if len(plan.together) + len(plan.apart) < 2:
         only = [part for part in parts if part.size]
         return copy_of(only[0]) if only else filled(device, plan.whole.shape, 0, parts[0].dtype)
@@ -110,7 +111,7 @@ class _Joining(NamedTuple):
 
 
 @lru_cache(MEMO_SIZE // 8)  # An entry may describe thousands of parts.
-def _joining(parts: tuple[tuple[View, Storage], ...], axis: int) -> _Joining:
+def _joining(parts: tuple[tuple[View, Storage], ...], axis: int, are_stored: bool) -> _Joining:
     first, lengths = parts[0][0].shape, [view.shape[axis] for view, _ in parts]
     whole = dense((*first[:axis], sum(lengths), *first[axis + 1 :]))
     starts = [0, *accumulate(lengths)]
@@ -118,7 +119,7 @@ def _joining(parts: tuple[tuple[View, Storage], ...], axis: int) -> _Joining:
     storage = storage_for_moved(parts[0][1].dtype, *{parts[number][1] for number in places})
 
     kind: type[Join] = JoinRows
-    pieces, copied = _side_by_side({number: parts[number][0] for number in places}, places, axis, storage)
+    pieces, copied = _side_by_side({n: parts[n][0] for n in places}, places, axis, storage, are_stored)
     if not pieces:
         small = {
             n: _as_rows(parts[n][0], place) for n, place in places.items() if place.size <= _MAX_JOINED_SIZE
@@ -141,11 +142,12 @@ def _as_rows(part: View, place: View) -> tuple[View, View] | None:
 
 
 def _side_by_side(
-    parts: dict[int, View], places: dict[int, View], axis: int, storage: Storage
+    parts: dict[int, View], places: dict[int, View], axis: int, storage: Storage, are_stored: bool
 ) -> tuple[dict[int, tuple[View, View]], Shape]:
-    """The parts and places for `JoinRows`, if writing large parts apart would split words or sectors.
+    """The parts and places for `JoinRows`, or none if large parts are better written apart.
 
-    Also which parts have to be copied to lie in rows. That costs less than the atomics of split words.
+    They are not if that splits words or sectors, nor if it would only copy what is stored in whole vectors.
+    Also gives which parts have to be copied to lie in rows, which costs less than splitting words.
     """
     if not 1 < len(parts) <= MAX_JOINED_ROWS or max(part.size for part in parts.values()) <= _MAX_JOINED_SIZE:
         return {}, ()
@@ -159,7 +161,10 @@ def _side_by_side(
     widths = [rows.shape[1] for rows, _ in pieces.values()]
     splits_words = any(width % storage.per_word for width in widths)
     splits_sectors = shape[0] > 1 and min(widths) * storage.itemsize < SECTOR_BYTES
-    return (pieces, tuple(copied)) if splits_words or (splits_sectors and not copied) else ({}, ())
+    run = JoinRows.common_run((rows for rows, _ in pieces.values()), storage.per_vector)
+    only_copies = are_stored and run == storage.per_vector
+    wins = splits_words or (not copied and (splits_sectors or only_copies))
+    return (pieces, tuple(copied)) if wins else ({}, ())
 
 
 def unstack(x: Array, /, axis: int = 0) -> tuple[Array, ...]:
