@@ -33,6 +33,40 @@ def test_a_rejected_batch_raises_for_what_depends_on_it(webgpu, steps):
     assert_equal(written, np.float32([5, 5]))
 
 
+def test_a_rejected_batch_spares_the_small_steps_that_are_encoded_with_its_dependents(webgpu):
+    x = gt.asarray(np.float32([1, 2, 6]))
+    gt.synchronize()
+    spoil_open_batch(webgpu)
+    lost = x + 1
+    gt.synchronize()
+    also_lost, spared = lost[:2] - lost.sum(), x - x.mean()
+    gt.evaluate(also_lost, spared)
+    assert_equal(spared, np.float32([-2, -1, 3]))
+    with pytest.raises(RuntimeError, match="the driver rejected"):
+        also_lost.numpy()
+
+
+def test_failed_checks_do_not_pile_up(webgpu):
+    written, void, bad = gt.zeros(4), gt.ones(4), gt.asarray([0, 1, 2, 9])
+    for _ in range(20):
+        written[bad] = 1
+        void = void + void[bad]
+        gt.synchronize()
+    assert len(written._cell.node.skipped_writes) <= 2
+    assert len(void._cell.node.checks) <= 2
+
+
+@pytest.mark.parametrize("key", [slice(2), slice(None), [0, 1, 2, 3]])
+def test_a_skipped_write_leaves_a_void_target_void(webgpu, key):
+    x = gt.ones(4)
+    void, value = x[gt.asarray([0, 1, 2, 9])], x[gt.asarray([8])]
+    gt.synchronize()
+    void[key] = value
+    for _ in range(3):
+        with pytest.raises(IndexError):
+            void.numpy()
+
+
 def test_transfers_beside_a_rejected_batch_arrive(webgpu):
     for size in (3, 2**20):
         values = np.arange(size, dtype="float32")

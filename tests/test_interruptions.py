@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 import numpy as np
@@ -81,6 +81,52 @@ def test_ctrl_c_anywhere_in_a_skipped_write_leaves_its_target_readable(webgpu, w
                 x.numpy()
             assert x.tolist() == [1, 2, 3]
     assert 20 < count < 999
+
+
+def test_ctrl_c_anywhere_in_a_recording_applies_its_write_once_or_not_at_all(webgpu):
+    def bump(x):
+        x += 1
+
+    for count in [10**6, *range(1, 2000)]:
+        x, jitted = gt.asarray(np.int32([1, 2])), gt.jit(bump)
+        try:
+            interrupt_at_call(count)
+            jitted(x)
+        except KeyboardInterrupt:
+            continue
+        else:
+            if count < 2000:
+                break
+        finally:
+            sys.settrace(None)
+            assert x.tolist() in ([1, 2], [2, 3])
+    assert 50 < count < 1999
+
+
+@pytest.mark.parametrize("raises", [True, False])
+def test_ctrl_c_stops_a_long_plan_at_its_next_piece(webgpu, monkeypatch, raises):
+    x, heard_at = gt.asarray(np.arange(4096, dtype="int32")), []
+
+    def handler(*_):
+        heard_at.append(webgpu.counters.dispatches)
+        if raises:
+            raise KeyboardInterrupt
+
+    def dispatch_and_press(*arguments):
+        monkeypatch.undo()
+        webgpu._stream.dispatch(*arguments)
+        signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGINT, handler)
+    with webgpu.overriding(submit_work=2**16):
+        distances = abs(x[:, None] - x).max(1)
+        first = webgpu.counters.dispatches
+        monkeypatch.setitem(vars(webgpu._stream), "dispatch", dispatch_and_press)
+        with pytest.raises(KeyboardInterrupt) if raises else nullcontext():
+            gt.evaluate(distances)
+        assert_equal(distances, np.maximum(np.arange(4096), np.arange(4096)[::-1]).astype("int32"))
+    assert heard_at == [first + 1]
+    assert webgpu.counters.dispatches > first + 10
 
 
 def test_threads_share_an_array_and_get_their_own_results():

@@ -168,9 +168,10 @@ def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
             _layout(selection), views, cell.node.size, cell.node.storage, is_unique, bool(guards)
         )
         sources += [writing.all_passed(target, guards)] if guards else []
+        voiding = cell.node.checks
         with uninterrupted:
             device.run(call, [cell, *(source._cell for source in sources)], into=cell)
-            writing.skip_on_fault(target, (*guards, cell.node.check) if cell.node.check else guards)
+            writing.skip_on_fault(target, (*guards, cell.node.check) if cell.node.check else guards, voiding)
 
 
 def _apart_from(target: Array, source: Array) -> Array:

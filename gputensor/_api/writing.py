@@ -54,9 +54,11 @@ def assign(target: Array, value: Any, op: str) -> None:
             return overwrite(target, value)
         if guards:
             value = mapping.apply(mapping.WHERE, all_passed(target, guards), value, target)
+        # An unguarded write of the whole array leaves nothing of a void value.
+        voiding = cell.node.checks if guards else ()
         with uninterrupted:
             overwrite(target, value)
-            skip_on_fault(target, deciding)
+            skip_on_fault(target, deciding, voiding)
 
 
 def assign_where(target: Array, mask: Any, value: Array, op: str) -> None:
@@ -150,14 +152,14 @@ def all_passed(like: Array, checks: tuple[Check, ...]) -> Array:
     return result
 
 
-def skip_on_fault(target: Array, checks: tuple[Check, ...]) -> None:
-    """Note that `checks` only decided whether a write happened, and do not void the target.
+def skip_on_fault(target: Array, checks: tuple[Check, ...], voiding: tuple[Check, ...]) -> None:
+    """Note that `checks` only decided whether a write happened. Those `voiding` the target still do.
 
-    Until this is noted they do void it, so no Ctrl-C may come between the write and this.
+    Until this is noted they all void it, so no Ctrl-C may come between the write and this.
     """
     node = target._cell.node
     deciding = set(checks)
-    node.checks = tuple(check for check in node.checks if check not in deciding)
+    node.checks = open_checks(check for check in voiding + node.checks if check not in deciding)
     node.skipped_writes = open_checks(node.skipped_writes + checks)
 
 

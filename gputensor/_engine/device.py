@@ -5,10 +5,9 @@ from __future__ import annotations
 import sys
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from .._core.dtypes import HostArray
 from .._core.stats import Stats
@@ -18,6 +17,8 @@ from .._graph.fft import Fourier
 from .._graph.nodes import Call, Cell, Check
 from .._graph.spatial import Convolve, Packing
 from .recorder import Recorder, recorders
+
+T = TypeVar("T")
 
 
 class Device(ABC):
@@ -70,15 +71,19 @@ class Device(ABC):
         """A boolean: whether the check found no fault. A device that raises at once has no checks."""
         raise NotImplementedError
 
-    @contextmanager
-    def recording(self, arguments: Sequence[Cell]) -> Iterator[Recorder]:
-        """While this lasts, the calling thread has the device to itself, and may not read from any."""
+    def record(self, arguments: Sequence[Cell], body: Callable[[Recorder], T]) -> T:
+        """While `body` runs, the calling thread has the device to itself, and may not read from any.
+
+        A context manager would not do: Ctrl-C could land between its block and its clean-up.
+        """
+        thread = threading.get_ident()
         with self.lock:
-            recorder = recorders[threading.get_ident()] = Recorder(self)
+            recorder = Recorder(self)
             try:
-                yield recorder
+                recorders[thread] = recorder
+                return body(recorder)
             finally:
-                del recorders[threading.get_ident()]
+                del recorders[thread]
 
     def replay_of(self, recorder: Recorder, arguments: Sequence[Cell], results: Sequence[Cell]) -> Any:
         """What `replay` takes, or None. A device that runs each primitive at once has nothing to save."""

@@ -2,91 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from operator import itemgetter
+from functools import lru_cache
 from typing import Any
 
 from .._core.capabilities import Capabilities
 from .._core.interrupts import uninterrupted
 from .._graph.nodes import Node
 from .._graph.tape import Structure, Tape
-from .._plan.plan import Plan, make_plan
-from .._plan.segments import Segment, segments_of, slots_used_by
-from .._webgpu.pipelines import Pipelines
-from .._webgpu.pool import Batch, Lease, Pool, size_class
-from .._webgpu.stream import Burst, Command, Stream, bursts_of
+from .._plan.plan import make_plan
+from .._plan.segments import Segment, slots_used_by
+from .._webgpu.pool import Batch, Lease, Pool
+from .._webgpu.stream import Stream
+from .compiled import Compiled, Part
 from .ledger import Ledger
 
 _MAX_PLANS = 256
-
-
-class Encodable:
-    """A segment as commands. They take what varies from a table that each run fills.
-
-    The table has the buffers by their places, the bytes of the `scalars` nodes, the status parameter, and
-    the `pipelines`.
-    """
-
-    __slots__ = (
-        "bursts",
-        "checked",
-        "copy",
-        "frees",
-        "given",
-        "pipelines",
-        "results",
-        "scalars",
-        "segment",
-        "takes",
-    )
-
-    def __init__(self, segment: Segment, pipelines: Pipelines) -> None:
-        self.segment, self.checked = segment, segment.steps[0].checked
-        self.given, self.takes, self.copy = segment.given, segment.takes, segment.copy
-        self.results, self.frees = segment.results, segment.frees
-        launches = [
-            (one, places) for step, places in zip(segment.steps, segment.places) for one in step.launches
-        ]
-        self.scalars = list(dict.fromkeys(slot for launch, _ in launches for slot in launch.scalars))
-        self.pipelines = [pipelines.get(launch.shader) for launch, _ in launches]
-        first_scalar = len(segment.given) + len(segment.takes) + 1
-        status = first_scalar + len(self.scalars)
-        commands = [
-            Command(
-                pipeline,
-                itemgetter(status + 1 + number, *(places[slot] for slot in launch.slots)),
-                launch.parameters,
-                (
-                    *(first_scalar + self.scalars.index(slot) for slot in launch.scalars),
-                    *[status] * launch.has_status,
-                ),
-                *(*launch.grid, 1)[:3],
-            )
-            for number, ((launch, places), pipeline) in enumerate(zip(launches, self.pipelines))
-        ]
-        self.bursts: list[Burst] = bursts_of(commands, [launch.load for launch, _ in launches])
-
-
-class Compiled:
-    def __init__(self, plan: Plan, pipelines: Pipelines) -> None:
-        self.plan = plan
-        self.parts = [Encodable(segment, pipelines) for segment in segments_of(plan)]
-
-    @cached_property
-    def buffers_at_once(self) -> tuple[int, ...]:
-        """For each size, as many as the plan ever holds."""
-        held: dict[int, int] = {}
-        most: Counter[int] = Counter()
-        for part in self.parts:
-            taken = [size_class(nbytes) for nbytes in part.takes]
-            most |= Counter([*held.values(), *taken])
-            sizes = [*(held.get(slot, 0) for slot in part.given), *taken]
-            held |= {slot: sizes[place] for slot, place in part.results if sizes[place]}
-            for slot in part.frees:
-                held.pop(slot, None)
-        return tuple(most.elements())
 
 
 class Executor:
@@ -100,35 +31,43 @@ class Executor:
         self.compile = lru_cache(_MAX_PLANS)(self._compile)
 
     def flush(self, tape: Tape, targets: Sequence[Node], stores_held: bool) -> None:
-        positions, structure = tape.snapshot()
-        if not structure:
-            return
-        wanted: tuple[int, ...] = ()
-        for node in targets:
-            if node.call is not None:
-                wanted += (positions[node],)
-        compiled = self.compile(structure, wanted, stores_held)
-        with uninterrupted:
-            self.encode(compiled, list(positions))
+        # Ctrl-C stops a plan early. If its handler does not raise, what is left is planned again.
+        while True:
+            positions, structure = tape.snapshot()
+            if not structure:
+                return
+            wanted: tuple[int, ...] = ()
+            for node in targets:
+                if node.call is not None:
+                    wanted += (positions[node],)
+            compiled = self.compile(structure, wanted, stores_held)
+            with uninterrupted:
+                if self.encode(compiled, list(positions), True):
+                    return
 
     def _compile(self, structure: Structure, targets: tuple[int, ...], stores_held: bool) -> Compiled:
         return Compiled(make_plan(structure, targets, stores_held, self.caps), self._stream.pipelines)
 
-    def encode(self, compiled: Compiled, nodes: list[Node]) -> None:
+    def encode(self, compiled: Compiled, nodes: list[Node], may_stop: bool) -> bool:
+        """Returns whether it got to the end. A long plan waits for the device, so Ctrl-C may stop it."""
         for part in compiled.parts:
-            self._encode_part(part, nodes)
+            if uninterrupted.was_interrupted and may_stop and uninterrupted.is_holding_back():
+                return False
+            if not self._encode_part(part, nodes, may_stop and part.can_start_again):
+                return False
+        return True
 
     def reserve(self, compiled: Compiled) -> None:
         """Raise MemoryError now, if it would otherwise come halfway through the plan."""
         self._pool.reserve(compiled.buffers_at_once)
 
-    def _encode_part(self, part: Encodable, nodes: list[Node]) -> None:
+    def _encode_part(self, part: Part, nodes: list[Node], may_stop: bool) -> bool:
         # This is the host's cost of a dispatch, and for a few items plain loops beat comprehensions.
-        stream = self._stream
+        stream, segment = self._stream, part.segment
         leases: list[Lease] = []
-        for slot in part.given:
+        for slot in segment.given:
             leases.append(nodes[slot].data)
-        for nbytes in part.takes:
+        for nbytes in segment.takes:
             leases.append(self._pool.take(nbytes))
         table: list[Any] = []
         for lease in leases:
@@ -141,21 +80,24 @@ class Executor:
         table += part.pipelines
 
         batches = []
-        if part.copy:
-            source, target = table[part.copy[0]], table[part.copy[1]]
+        if segment.copy:
+            source, target = table[segment.copy[0]], table[segment.copy[1]]
             stream.copy(source, 0, target, 0, source.nbytes)
             batches.append(stream.batch)
         for burst in part.bursts:
+            if uninterrupted.was_interrupted and may_stop and uninterrupted.is_holding_back():
+                return False
             stream.dispatch(burst, table)
             batches.append(stream.batch)
 
-        failures = _failures(part.segment, leases, batches) if stream.has_failed else None
-        for slot, place in part.results:
+        failures = _failures(segment, leases, batches) if stream.has_failed else None
+        for slot, place in segment.results:
             lease = leases[place]
             lease.batch = failures.get(slot, stream.batch) if failures else stream.batch
             nodes[slot].store(lease)
-        for slot in part.frees:
+        for slot in segment.frees:
             nodes[slot].data = None
+        return True
 
 
 def _failures(segment: Segment, leases: list[Lease], batches: list[Batch]) -> dict[int, Batch]:

@@ -21,7 +21,7 @@ from .reports import KernelReport, report_of_call, report_of_step
 
 if TYPE_CHECKING:
     from .._webgpu.stream import Burst
-    from .executor import Compiled
+    from .compiled import Compiled
     from .webgpu_device import WebGpuDevice
 
 
@@ -90,12 +90,12 @@ def _on_gpu(device: WebGpuDevice, times: Times) -> Iterator[str]:
     #: For each dispatch to come, its kernel and whether it is that kernel's first.
     expected: deque[tuple[KernelReport, bool]] = deque()
 
-    def encode(plain: Callable[..., None], compiled: Compiled, nodes: list[Node]) -> None:
+    def encode(plain: Callable[..., bool], compiled: Compiled, nodes: list[Node], may_stop: bool) -> bool:
         for step in compiled.plan.steps:
             kernel = report_of_step(step)
             expected.extend((kernel, not number) for number in range(len(step.launches)))
         try:
-            plain(compiled, nodes)
+            return plain(compiled, nodes, may_stop)
         finally:
             expected.clear()
 

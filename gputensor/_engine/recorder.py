@@ -1,7 +1,7 @@
 """Watching a function record its primitives, so that `jit` can replay them.
 
-The function runs as it always does, except that nothing is flushed until it returns. Its nodes then
-join the device's tape, and their structure is what later calls replay.
+The function runs as it always does, except that nothing is flushed until it returns. The structure
+of its nodes is what later calls replay.
 """
 
 from __future__ import annotations
@@ -29,20 +29,12 @@ class Lookup(NamedTuple):
     found: Any
 
 
-class _RecordedTape(Tape):
-    def __init__(self) -> None:
-        super().__init__()
-        self.recorded: WeakSet[Node] = WeakSet()
-
-    def append(self, node: Node, call: Call) -> None:
-        super().append(node, call)
-        self.recorded.add(node)
-
-
 class Recorder:
     def __init__(self, device: object) -> None:
         self.device = device
-        self.tape = _RecordedTape()
+        #: The function's own part of the device's tape.
+        self.tape = Tape()
+        self.recorded: WeakSet[Node] = WeakSet()
         #: The cells from outside that the function used, and the node that each had at first.
         self.inputs: dict[Cell, Node] = {}
         self.lookups: list[Lookup] = []
@@ -52,9 +44,13 @@ class Recorder:
         self.is_whole = True
         self.is_paused = False
 
+    def add(self, node: Node, call: Call) -> None:
+        self.tape.append(node, call)
+        self.recorded.add(node)
+
     def is_outside(self, cell: Cell) -> bool:
         """Whether the cell has a value that the function did not compute."""
-        return cell.node.leaf is Leaf.STORED and cell.node not in self.tape.recorded
+        return cell.node.leaf is Leaf.STORED and cell.node not in self.recorded
 
     def note(self, cells: Iterable[Cell]) -> None:
         for cell in filter(self.is_outside, cells):

@@ -47,7 +47,7 @@ class Replay:
         self._host_steps = [
             (action, twins.get(scalar) if scalar else None) for action, scalar in recorder.host_steps
         ]
-        stored = [self._nodes[slot] for part in self._compiled.parts for slot, _ in part.results]
+        stored = [self._nodes[slot] for part in self._compiled.parts for slot, _ in part.segment.results]
         self._holders = [twin for _, twin in self._inputs] + stored
 
         # The recorded checks stand for those that each run makes anew.
@@ -87,7 +87,7 @@ class Replay:
             try:
                 for number, twin in self._inputs:
                     twin.data = cells[number].node.data
-                self.executor.encode(self._compiled, self._nodes)
+                self.executor.encode(self._compiled, self._nodes, may_stop=False)
                 nodes = []
                 for twin, voiding, skipping in self._outputs:
                     nodes.append(Node(twin.storage, twin.size, twin.data))

@@ -7,8 +7,7 @@ are submitted. The order of the queue is then the order of the program.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import ref
@@ -27,7 +26,7 @@ from .._webgpu.foreign import GPUBuffer as GPUBuffer
 from .._webgpu.foreign import GPUDevice as GPUDevice
 from .._webgpu.foreign import missing_usages as missing_usages
 from . import selection
-from .device import Device
+from .device import Device, T
 from .recorder import Recorder, current_recorder, refuse_while_recording
 from .replay import Replay
 from .webgpu_device import WebGpuDevice
@@ -123,17 +122,20 @@ class SharingDevice(WebGpuDevice):
             self._settle(shared, [cell.node for cell in results])
         return results
 
-    @contextmanager
-    def recording(self, arguments: Sequence[Cell]) -> Iterator[Recorder]:
-        recorder = None
+    def record(self, arguments: Sequence[Cell], body: Callable[[Recorder], T]) -> T:
+        begun: list[Recorder] = []
+
+        def noted(recorder: Recorder) -> T:
+            begun.append(recorder)
+            return body(recorder)
+
         with self.lock:
             try:
-                with super().recording(arguments) as recorder:
-                    yield recorder
+                return super().record(arguments, noted)
             finally:
-                if recorder:
+                for recorder in begun:
                     shared = [cell for cell in recorder.inputs if isinstance(cell, SharedCell)]
-                    self._settle(shared, list(recorder.tape.recorded))
+                    self._settle(shared, list(recorder.recorded))
 
     def replay(self, replay: Replay, arguments: Sequence[Cell]) -> list[Cell] | None:
         with self.lock:

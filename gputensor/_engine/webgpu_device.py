@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -31,7 +31,7 @@ from .._webgpu.adapter import Adapter, open_device
 from .._webgpu.pool import Pool
 from .._webgpu.stream import Stream
 from .._webgpu.transfer import Transfers
-from .device import Device
+from .device import Device, T
 from .executor import Executor
 from .ledger import CROWD, Ledger
 from .pacer import Pacer
@@ -127,10 +127,9 @@ class WebGpuDevice(Device):
 
     def run(self, call: Call, operands: Sequence[Cell], into: Cell | None = None) -> Cell:
         with self.lock:
-            tape = self._tape
-            if recorders and (recorder := recorder_for(self)):
+            tape, recorder = self._tape, recorder_for(self) if recorders else None
+            if recorder:
                 recorder.note([*operands, into] if into else operands)
-                tape = recorder.tape
             elif len(tape.calls) >= SHORTEST_CUT and type(call.op) is not Sibling and tape.ends_here():
                 self._flush(())
                 self._pacer.submit_soon()
@@ -146,6 +145,8 @@ class WebGpuDevice(Device):
                     node.checks += (node.check,)
                 node.call, node.inputs = call, inputs
                 tape.append(node, call)
+                if recorder:
+                    recorder.add(node, call)
             if into is None:
                 return Cell(node)
             into.replace(node)
@@ -166,16 +167,12 @@ class WebGpuDevice(Device):
             cell.node.check = check
             return cell
 
-    @contextlib.contextmanager
-    def recording(self, arguments: Sequence[Cell]) -> Iterator[Recorder]:
+    def record(self, arguments: Sequence[Cell], body: Callable[[Recorder], T]) -> T:
         with self.lock:
             self._store_cleanly(arguments)
-            with super().recording(arguments) as recorder:
-                try:
-                    yield recorder
-                finally:
-                    self._tape.extend(recorder.tape)
+            result = super().record(arguments, body)
             self.evaluate(())
+            return result
 
     def replay_of(self, recorder: Recorder, arguments: Sequence[Cell], results: Sequence[Cell]) -> Any:
         recorder.note(results)

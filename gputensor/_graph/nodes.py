@@ -62,8 +62,14 @@ class Check:
 
 
 def open_checks(checks: Iterable[Check]) -> tuple[Check, ...]:
-    """Those not known to have passed, each once."""
-    return tuple(dict.fromkeys(check for check in checks if check.error or not check.is_settled))
+    """Those not yet settled, each once, and the first that failed. A read would raise no other."""
+    kept: dict[Check, None] = {}
+    has_failed = False
+    for check in checks:
+        if not check.is_settled or (check.error and not has_failed):
+            kept[check] = None
+            has_failed |= check.error is not None
+    return tuple(kept)
 
 
 class Node:

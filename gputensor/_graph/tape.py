@@ -103,10 +103,6 @@ class Tape:
     def is_empty(self) -> bool:
         return not self._nodes
 
-    def extend(self, later: Tape) -> None:
-        self._nodes += later._nodes
-        self.calls += later.calls
-
     def drop_finished(self) -> None:
         pending = []
         for reference in self._nodes:

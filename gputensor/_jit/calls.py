@@ -13,7 +13,7 @@ import numpy as np
 from .._api.creation import asarray
 from .._array import Array
 from .._engine.device import Device
-from .._engine.recorder import current_recorder
+from .._engine.recorder import Recorder, current_recorder
 from .._engine.selection import resolve_device
 from .._graph.nodes import Cell
 from .watching import PLAIN, Watch
@@ -196,7 +196,8 @@ def _record(
     watch = Watch(function, signature.objects)
     device = resolve_device(signature.device or next((x._device for x in watch.arrays), None))
     cells = list(signature.cells)
-    with device.recording(cells) as recorder:
+
+    def run(recorder: Recorder) -> tuple[Any, Any]:
         result = function(*arguments, **options)
         leaves: list[Any] = []
         _mapped(leaves.append, result)
@@ -209,7 +210,10 @@ def _record(
             and (after.items, after.cells) == (signature.items, signature.cells)
             and all(x._device is device if type(x) is Array else isinstance(x, PLAIN) for x in leaves)
         )
-        replay = device.replay_of(recorder, cells, [x._cell for x in results]) if is_repeatable else None
+        outputs = [x._cell for x in results]
+        return result, device.replay_of(recorder, cells, outputs) if is_repeatable else None
+
+    result, replay = device.record(cells, run)
     if replay is None:
         return result, None
     named = {x._cell: signature.cells[x._cell] for x in watch.arrays if x._cell in signature.cells}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .._kernels.job import STATUS
 from .plan import Plan, Step
@@ -18,7 +18,8 @@ SMALL_STEP_BYTES = 2**17
 _MOST_STEPS = 16
 
 
-class Segment(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Segment:
     """A *place* numbers its buffers: those of the `given` nodes, those that it `takes`, then the status's."""
 
     steps: tuple[Step, ...]
