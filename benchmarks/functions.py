@@ -15,11 +15,12 @@ from functools import cache
 
 import harness
 import numpy as np
+import own_targets
 import round_trips
 from case import Inputs, all_cases, areas
 from harness import arrays_of, cell, noting_failure, phase, speedup
 from libraries import RIVALS, open_libraries, open_library
-from timing import Runner, quick_milliseconds
+from timing import Runner
 
 #: The side of the square inputs. `tiny` is for trying a case out.
 SIDES = {"tiny": 16, "small": 100, "large": 4096}
@@ -107,13 +108,15 @@ def measure(cases, size, dtype, libraries):
                 row["has_own_target"] = case.has_own_target
                 trials.append((row, check(case, row, libraries, inputs)))
     with phase(f"{size} {dtype}: timing"):
-        if size == "large":
-            libraries[0].reach_clocks()
-        for library in libraries:
-            for row, runners in trials:
-                if library.name in runners:
-                    with noting_failure(row, library.name):
-                        row[library.name] = quick_milliseconds(runners[library.name], _BATCH_SECONDS[size])
+        timed = [
+            (row, library.name, runners[library.name])
+            for library in libraries
+            for row, runners in trials
+            if library.name in runners
+        ]
+        harness.time_in_rounds(
+            timed, _BATCH_SECONDS[size], libraries[0].reach_clocks if size == "large" else None
+        )
     return [row for row, _ in trials]
 
 
@@ -210,6 +213,7 @@ def main():
     print(f"- without a case: {', '.join(functions_without_a_case(open_library('ours').xp)) or 'none'}")
     for size in rows:
         print_means(size, rows[size])
+    own_targets.print_targets(rows.get("large", []))
     round_trips.print_targets(trips, start_up)
 
 

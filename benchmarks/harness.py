@@ -11,9 +11,12 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from libraries import RIVALS
+from timing import quick_milliseconds
 
 #: How many elements of a result are compared.
 _SAMPLE = 4096
+#: A shared host changes its speed from second to second, so everything is timed several times over.
+_ROUNDS = 3
 
 
 def parser_for(description, sizes, peers):
@@ -62,6 +65,17 @@ def noting_failure(row, column):
         row.setdefault("failures", {})[column] = message
         if column not in RIVALS:  # A rival often lacks a dtype, and the other one stands in.
             print(f"FAILED {row['title']} in {column}: {message}", flush=True)
+
+
+def time_in_rounds(timed, batch_seconds, reach_clocks):
+    """Give each `(row, column, runner)` its best time. Every library gets the same number of tries."""
+    for _ in range(_ROUNDS):
+        if reach_clocks:
+            reach_clocks()
+        for row, column, runner in timed:
+            with noting_failure(row, column):
+                found = quick_milliseconds(runner, batch_seconds)
+                row[column] = min(found, row.get(column, found))
 
 
 def arrays_of(result):

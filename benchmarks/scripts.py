@@ -15,12 +15,11 @@ import numpy as np
 from harness import arrays_of, cell, noting_failure, phase, speedup
 from libraries import RIVALS, open_libraries
 from programs import PROGRAMS
-from timing import Runner, quick_milliseconds
+from timing import Runner
 
 #: A program's main array has about the square of this many elements. `tiny` is for trying a program out.
 SIDES = {"tiny": 32, "small": 100, "large": 4096}
-_BATCH_SECONDS = 0.02
-_BATCHES = 3
+_BATCH_SECONDS = {"tiny": 1e-4, "small": 0.01, "large": 0.02}
 
 
 def make_inputs(program, size):
@@ -88,12 +87,13 @@ def measure(programs, size, libraries, columns):
     with phase(f"{size}: compiling and checking"):
         runners = [check(program, row, libraries) for program, row in zip(programs, rows)]
     with phase(f"{size}: timing"):
-        libraries[0].reach_clocks()
-        for column in columns:
-            for row, by_column in zip(rows, runners):
-                if column in by_column:
-                    with noting_failure(row, column):
-                        row[column] = quick_milliseconds(by_column[column], _BATCH_SECONDS, _BATCHES)
+        timed = [
+            (row, column, by_column[column])
+            for column in columns
+            for row, by_column in zip(rows, runners)
+            if column in by_column
+        ]
+        harness.time_in_rounds(timed, _BATCH_SECONDS[size], libraries[0].reach_clocks)
     return rows
 
 

@@ -278,7 +278,7 @@ class Generator:
         self, op: str, size: Size, dtype: Any, **given: Any
     ) -> tuple[Device, Shape, DType, list[Parameter]]:
         """The device, shape, dtype and parameters of a draw."""
-        parameters = [as_parameter(value, name, op) for name, value in given.items()]
+        parameters = [as_parameter(value, name, op) for name, value in given.items()] if given else []
         device = self._device_for(op, *parameters)
         if dtype is None:
             dtype = float_for(device, given.values())
@@ -286,11 +286,10 @@ class Generator:
             raise TypeError(
                 f"{op}: dtype must be float32 or float64, got {dtype}; convert the result with astype"
             )
-        # The checks must not overflow in a parameter's own dtype.
-        parameters = [
-            x.astype(dtypes.float64) if isinstance(x, np.ndarray) else as_operand(x, device, dtype)
-            for x in parameters
-        ]
+        for position, x in enumerate(parameters):
+            # The checks must not overflow in a parameter's own dtype.
+            is_on_host = isinstance(x, np.ndarray)
+            parameters[position] = x.astype(dtypes.float64) if is_on_host else as_operand(x, device, dtype)
         return device, shape_for(op, size, *parameters), dtype, parameters
 
 

@@ -73,6 +73,7 @@ def test_lengths_without_axes_are_those_of_the_last_axes():
         ("fft", (5, 20), 31, 1),
         ("fft", (1, 8192), None, 1),  # the longest tile, or two steps in less memory
         ("ifft", (2, 64, 37), None, 1),
+        ("fft", (256, 21), None, 0),  # many lines in a tile, traded in halves
         ("fft", (3, 2**14), None, 1),
         ("fft", (2**12, 3), None, 0),
         ("ifft", (3, 61), None, 1),  # a convolution
@@ -101,9 +102,9 @@ def test_tiles_keep_double_precision(device, name, shape):
         check(name, signal(name, shape, "float64"))
 
 
-@pytest.mark.parametrize(("name", "shape"), [("ifft", (65, 2048)), ("irfft", (64, 2049))])
+@pytest.mark.parametrize(("name", "shape"), [("ifft", (65, 8192)), ("irfft", (64, 8193))])
 def test_many_lines_of_twice_the_memory_take_one_step(webgpu, name, shape):
-    with webgpu.overriding(workgroup_bytes=4096), counting() as added:
+    with webgpu.overriding(workgroup_bytes=2**14), counting() as added:
         check(name, signal(name, shape), None, 1)
     assert added.dispatches == 1
 
@@ -129,7 +130,7 @@ def test_a_tile_of_any_length_fits_a_workgroup(itemsize, workgroup_bytes):
     for is_strided in (False, True):
         lengths = list(filter(is_smooth, range(2, longest_line(is_strided, itemsize, workgroup_bytes) + 1)))
         for length in [*lengths[-3:], *rng.choice(lengths, 25).tolist()]:
-            tile = tile_for(length, is_strided, is_strided, itemsize, workgroup_bytes)
+            tile = tile_for(length, is_strided, is_strided, itemsize, workgroup_bytes, False)
             assert tile.threads <= 256
             assert all(tile.lines * stage.pitch * itemsize // 2 <= workgroup_bytes for stage in tile.stages)
 

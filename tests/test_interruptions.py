@@ -31,7 +31,7 @@ def interrupt_at_call(count):
         nonlocal left
         # Python itself drops an interrupt that arrives while it finalises a generator.
         may_be_finaliser = frame.f_code.co_name == "<genexpr>"
-        if frame.f_globals["__name__"].startswith("gputensor") and not may_be_finaliser:
+        if frame.f_globals.get("__name__", "").startswith("gputensor") and not may_be_finaliser:
             left -= 1
             if left == 0:
                 signal.raise_signal(signal.SIGINT)

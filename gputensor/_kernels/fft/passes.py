@@ -96,7 +96,14 @@ def run_step(
     if not is_tiled:
         return kernel.launch(ceil_div(lines * step.radix, THREADS), ends=ends)
     reads_across, writes_across = inner * step.blocks * step.done > 1, inner * step.done > 1
-    tile = tile_for(step.radix, reads_across, writes_across, dtype.itemsize, caps.workgroup_bytes)
+    tile = tile_for(
+        step.radix,
+        reads_across,
+        writes_across,
+        dtype.itemsize,
+        caps.workgroup_bytes,
+        sink.form != "untangled",
+    )
     last = tile.stages[-1].radix
     return kernel.launch(
         ceil_div(lines * (1 + is_mirrored), tile.lines),

@@ -2,8 +2,8 @@
 
 The length is a product of radices. In each *stage* a thread holds whole butterflies of one radix in
 registers. Between stages the threads trade values through workgroup memory, first the real parts and
-then the imaginary ones, which doubles the length that fits. Trading each half of a line in turn doubles
-it again.
+then the imaginary ones, which doubles the length that fits. A large tile trades each half of its lines
+in turn, which doubles that again, and lets more workgroups run at once.
 """
 
 from functools import lru_cache
@@ -73,9 +73,17 @@ def fits_in_halves(length: int, itemsize: int, workgroup_bytes: int) -> bool:
 
 @lru_cache(256)
 def tile_for(
-    length: int, reads_across: bool, writes_across: bool, itemsize: int, workgroup_bytes: int
+    length: int,
+    reads_across: bool,
+    writes_across: bool,
+    itemsize: int,
+    workgroup_bytes: int,
+    may_halve: bool,
 ) -> Tile:
-    """A side is *across* if in memory the lines lie closer together than the points of one line do."""
+    """A side is *across* if in memory the lines lie closer together than the points of one line do.
+
+    Not `may_halve` is for a kernel that needs whole lines in workgroup memory.
+    """
     part_bytes = itemsize // 2
     points = min(_POINTS, _PLANE_BYTES // part_bytes)
     lines = max(1, points // length)
@@ -103,7 +111,9 @@ def tile_for(
         )
         for number, radix in enumerate(radices)
     ]
-    turns = ceil_div(length, longest_line(False, itemsize, workgroup_bytes))
+    is_even = length == power_of_two_below(length) and len(radices) > 1 and 1 not in radices
+    is_large = lines * length * part_bytes >= min(_PLANE_BYTES, workgroup_bytes)
+    turns = 2 if may_halve and is_even and is_large else 1
     room = (
         min(workgroup_bytes, max(_PLANE_BYTES, lines * length // turns * part_bytes) * 9 // 8) // part_bytes
     )
