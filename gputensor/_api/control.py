@@ -13,6 +13,8 @@ __all__ = ["devices", "evaluate", "free_memory", "stats", "synchronize"]
 
 def evaluate(*arrays: Array) -> None:
     """Start computing the arrays, without waiting. The work runs even if they are then dropped."""
+    if len(arrays) == 1 and type(arrays[0]) is Array:
+        return arrays[0]._device.evaluate((arrays[0]._cell,))
     cells: dict[Device, list[Cell]] = {}
     for x in arrays:
         if not isinstance(x, Array):

@@ -25,7 +25,12 @@ _VIEW, _CELL = attrgetter("_view"), attrgetter("_cell")
 
 def record(op: Primitive, *operands: Array) -> Array:
     """The operands are on one device; `device_of` checks that."""
-    return run(call_of(op, tuple(map(_VIEW, operands))), *operands)
+    views, cells = [], []
+    for x in operands:
+        views.append(x._view)
+        cells.append(x._cell)
+    call, device = call_of(op, tuple(views)), operands[0]._device
+    return Array(device, device.run(call, cells), call.result)
 
 
 def run(call: Call, *operands: Array) -> Array:

@@ -22,7 +22,7 @@ from .._core.storage import Storage, storage_for_values, storage_of
 from .._core.view import View, dense
 from .._graph.fft import Fourier
 from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
-from .._graph.primitives import Passed, Sibling, copying
+from .._graph.primitives import Map, Passed, Sibling, copying
 from .._graph.spatial import Convolve, Packing
 from .._graph.tape import SHORTEST_CUT, Tape
 from .._kernels.conv import filter_packing
@@ -105,7 +105,8 @@ class WebGpuDevice(Device):
         refuse_while_recording("read an array")
         with self.lock:
             source = node = cell.node
-            if not view.is_contiguous or (node.call is not None and 2 * view.size < node.size):
+            is_lazy = node.call is not None and isinstance(node.call.op, Map)
+            if not view.is_contiguous or (is_lazy and 2 * view.size < node.size):
                 # Only the part is computed, if the whole is not worth its memory.
                 part = self._copy(cell, view)
                 node, offset = part.node, 0

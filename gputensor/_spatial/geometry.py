@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .._api.arguments import as_int_or_ints
-from .._core.view import Shape, ceil_div
+from .._core.view import MEMO_SIZE, Shape, ceil_div
 from .._graph.spatial import Axis, image_shape, split_image_shape
 
 AutoPad: TypeAlias = Literal["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]
@@ -49,18 +50,10 @@ class Window(NamedTuple):
 
     @staticmethod
     def of(op: str, strides: Any, pads: Any, dilations: Any = None, auto_pad: Any = "NOTSET") -> Window:
-        auto_pad = as_word(auto_pad, _AUTO_PADS, "auto_pad", op)
-        if pads is not None and auto_pad != "NOTSET":
-            raise ValueError(
-                f"{op}: pass pads or auto_pad, not both; got pads={pads} and auto_pad={auto_pad!r}"
-            )
-        return Window(
-            op,
-            as_attribute(strides, "strides", op),
-            as_attribute(pads, "pads", op),
-            as_attribute(dilations, "dilations", op),
-            auto_pad,
-        )
+        strides, pads = as_attribute(strides, "strides", op), as_attribute(pads, "pads", op)
+        dilations = None if dilations is None else as_attribute(dilations, "dilations", op)
+        word = auto_pad if type(auto_pad) is str else as_word(auto_pad, _AUTO_PADS, "auto_pad", op)
+        return _window(op, strides, pads, dilations, word)
 
     def per_axis(self, name: str, value: Ints, rank: int, least: int) -> Shape:
         """One value for each axis, by default the least allowed."""
@@ -82,6 +75,13 @@ class Window(NamedTuple):
             (Axis(0, 0, k, stride, dilation if k > 1 else 1, begin), end)
             for k, stride, dilation, begin, end in zip(kernel, strides, dilations, pads, pads[rank:])
         ]
+
+
+@lru_cache(MEMO_SIZE)
+def _window(op: str, strides: Ints, pads: Ints, dilations: Ints, auto_pad: str) -> Window:
+    if as_word(auto_pad, _AUTO_PADS, "auto_pad", op) != "NOTSET" and pads is not None:
+        raise ValueError(f"{op}: pass pads or auto_pad, not both; got pads={pads} and auto_pad={auto_pad!r}")
+    return Window(op, strides, pads, dilations, auto_pad)
 
 
 def image_of(op: str, shape: Shape, channels_last: bool, *, is_any: bool = False) -> tuple[int, int, Shape]:
