@@ -374,3 +374,55 @@ def test_display(limit):
     a.x[1, -2] = 255
     assert f"255 {a(1, limit // 2 - 1):3}]]" in str(a.x)
     assert ">255<" in a.x._repr_html_().partition("max")[2][:200]
+
+
+@pytest.mark.parametrize("mode", ["wrap", "clip"])
+@pytest.mark.parametrize("size", [100, 1000])
+def test_narrow_indices_that_are_brought_into_bounds(limit, mode, size):
+    a, table = Periodic(limit, "int8"), (np.arange(size) % 199).astype(np.uint8)
+    check(gt.take(gt.asarray(table), a.x, mode=mode), a.shape, lambda i: table.take(a(i), mode=mode))
+    target = gt.asarray(table)
+    gt.put(target, a.x, 255, mode)
+    np.put(table, a.period, 255, mode)
+    assert_equal(target, table)
+
+
+def test_a_few_updates_of_a_large_target(limit):
+    a = Periodic(limit, "uint8")
+    gt.add.at(a.x, [1, -2, 1], 2)
+    gt.add.at(a.x.reshape(2, -1)[::-1], (0, gt.asarray([-3, -3])), 1)
+    a.x.reshape(1, 1, 1, -1)[[0], [0], [0], gt.asarray([-4])] += 1
+    check(a.x, a.shape, lambda i: a(i) + 4 * (i == 1) + 2 * np.isin(limit - i, (2, 3)) + (i == limit - 4))
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize("mode", ["edge", "wrap"])
+def test_borders_of_long_rows(limit, mode, rows):
+    n = limit // rows - 5
+    a, bring_in = Periodic((rows, n), "uint8"), {"edge": lambda j: j.clip(0, n - 1), "wrap": lambda j: j % n}
+    check(gt.pad(a.x, ((0, 0), (2, 3)), mode), (rows, n + 5), lambda i, j: a(i, bring_in[mode](j - 2)))
+
+
+def test_values_that_repeat_to_fill_an_array(limit):
+    a, values = Periodic(limit, "uint8"), np.uint8([7, 8, 9, 5, 3, 2, 4])
+    check(gt.resize(gt.asarray(values), (2, limit // 2)).ravel(), a.shape, lambda i: values[i % 7])
+    gt.putmask(a.x, a.x > 99, values)
+    check(a.x, a.shape, lambda i: np.where(a(i) > 99, values[i % 7], a(i)))
+    a.x.flat[:] = values
+    check(a.x, a.shape, lambda i: values[i % 7])
+
+
+def test_complex_members(limit):
+    a, members = Periodic(limit // 8, "complex64"), np.complex64([1 + 1j, 4 + 9j, 9 + 4j, 16 + 16j, 25])
+    z = a.x * (1 + 1j)
+    check(gt.isin(z, members), a.shape, lambda i: np.isin(a(i), [1, 16]))
+    assert_equal(gt.isin(members, z), np.array([True, False, False, True, False]))
+    b = Periodic(limit, "uint8")
+    check(gt.isin(b.x, members), b.shape, lambda i: b(i) == 25)
+
+
+def test_the_corners_of_a_matrix_that_would_not_fit(limit):
+    n = 2 * isqrt(limit)
+    (rows, columns), (down, across) = np.triu_indices(10), np.tril_indices(10)
+    assert_equal(gt.stack(gt.triu_indices(n, n - 10)), np.stack([rows, columns + n - 10]))
+    assert_equal(gt.stack(gt.tril_indices(n, 10 - n)), np.stack([down + n - 10, across]))

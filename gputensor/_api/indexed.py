@@ -10,18 +10,19 @@ from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.interrupts import uninterrupted
-from .._core.storage import Storage
+from .._core.storage import Storage, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes
 from .._graph.indexed import MAX_INDEX_ARRAYS, Bounds, Gather, Scatter, TrustedGather
-from .._graph.nodes import Call, call_of
-from . import creation, writing
+from .._graph.nodes import Call, Leaf, call_of
+from . import creation, joining, parts, writing
 from .arguments import broadcast_shapes
-from .recording import copy_of, device_of, filled, positions, storage_of_array, with_view
+from .recording import copy_of, device_of, filled, storage_of_array, with_view
 
 #: Up to this size, a gather is served by the cache in any order.
 _SMALL_SELECTION = 2**18
 #: Elements so far apart share no line of the cache.
 _FAR = 32
+_POSITIONS = Leaf.POSITIONS
 
 
 class Index(NamedTuple):
@@ -112,12 +113,19 @@ def _views_along(x: View, index: View, axis: int, op: str) -> tuple[View, Sequen
 
 
 def read(selection: Selection) -> Array:
-    """A new array of the selected elements."""
+    """A new array of the selected elements. Those of a `counter` are computed, so it is never stored."""
     x, shape = selection.x, selection.origin.shape
     if not selection.origin.size:
         return filled(x._device, shape, 0, x.dtype)
+    if x._cell.node.leaf is _POSITIONS:
+        return with_view(x, selection.origin) + _offsets(selection)
     selection = _prepared(selection)
-    if selection.origin.size > _SMALL_SELECTION and (order := _faster_order(selection)):
+    if selection.origin.size <= _SMALL_SELECTION:
+        return _gathered(selection)
+    nodes = [index.array._cell.node for index in selection.indices]
+    if any(node.size > x._device.most_elements(node.storage) for node in nodes):
+        return _gathered_in_parts(selection)
+    if order := _faster_order(selection):
         # Gathering along memory and then transposing is several times faster than gathering across it.
         indices = tuple(index._replace(array=index.array.transpose(order)) for index in selection.indices)
         gathered = _gathered(selection._replace(origin=selection.origin.permute(order), indices=indices))
@@ -137,6 +145,16 @@ def _faster_order(selection: Selection) -> Shape | None:
     if not selection.x._device.fuses or not long or distances[max(distances)] < _FAR:
         return None
     return (*(axis for axis in range(len(origin.shape)) if axis != long[-1]), long[-1])
+
+
+def _gathered_in_parts(selection: Selection) -> Array:
+    """For indices that are lazy, and wider than what they select, so that no buffer could hold them."""
+    x, shape, pieces = selection.x, selection.origin.shape, []
+    for box in parts.boxes(shape, x._device.most_elements(storage_of(dtypes.uint64))):
+        indices = tuple(index._replace(array=_copied(index.array[box])) for index in selection.indices)
+        origin = with_view(x, selection.origin)[box]._view
+        pieces.append(_gathered(selection._replace(origin=origin, indices=indices)))
+    return with_view(joining.concat(pieces, axis=None), dense(shape))
 
 
 def _gathered(selection: Selection) -> Array:
@@ -176,10 +194,13 @@ def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
 
 def _apart_from(target: Array, source: Array) -> Array:
     """`source`, in memory that a write to the target does not touch."""
-    if source._cell is not target._cell:
-        return source
-    copy = copy_of(with_view(source, _unbroadcast(source._view)))
-    return with_view(copy, copy._view.broadcast_to(source.shape))
+    return _copied(source) if source._cell is target._cell else source
+
+
+def _copied(x: Array) -> Array:
+    """A copy that is still broadcast where `x` is."""
+    copy = copy_of(with_view(x, _unbroadcast(x._view)))
+    return with_view(copy, copy._view.broadcast_to(x.shape))
 
 
 def _prepared(selection: Selection) -> Selection:
@@ -196,16 +217,24 @@ def _prepared(selection: Selection) -> Selection:
     return selection if len(indices) <= MAX_INDEX_ARRAYS else _with_one_index(selection)
 
 
-def _with_one_index(selection: Selection) -> Selection:
-    """Look up how far each index moves, which also checks it, and index by the sum of those offsets."""
-    op, x, origin, indices, strides = selection
-    total, lowest, span = filled(x._device, (), 0, dtypes.uint32), origin.offset, 1
-    for index, stride in zip(indices, strides):
-        offsets = positions(x._device, (index.size,), dtypes.uint32)[:: -1 if stride < 0 else 1] * abs(stride)
+def _offsets(selection: Selection) -> Array:
+    """How far the indices move each element from the origin, as uint32 that wraps. This checks them."""
+    device = selection.x._device
+    total = filled(device, (), 0, dtypes.uint32)
+    for index, stride in zip(selection.indices, selection.strides):
         array = with_view(index.array, _unbroadcast(index.array._view))
-        total = total + read(select(offsets, {0: index._replace(array=array)}, 0, op))
-        lowest += min(0, stride) * (index.size - 1)
-        span += abs(stride) * (index.size - 1)
+        if not index.is_trusted or not index.size:
+            zeros = with_view(filled(device, (), 0, dtypes.uint8), View((index.size,), (0,)))
+            total = total + read(select(zeros, {0: index._replace(array=array)}, 0, selection.op))
+        total = total + (copy_of(array, dtypes.uint32) + index.size) % index.size * (stride % 2**32)
+    return total
+
+
+def _with_one_index(selection: Selection) -> Selection:
+    op, x, origin, indices, strides = selection
+    reaches = [stride * (index.size - 1) for index, stride in zip(indices, strides)]
+    back, span = -sum(min(0, reach) for reach in reaches), 1 + sum(map(abs, reaches))
+    total, lowest = _offsets(selection) + back, origin.offset - back
     index = Index(with_view(total, total._view.broadcast_to(origin.shape)), 0, span, is_trusted=True)
     return Selection(op, x, View(origin.shape, origin.strides, lowest), (index,), (1,))
 

@@ -21,8 +21,12 @@ def in_bounds(indices: Any, size: int, mode: str, op: str) -> Any:
     given = creation.indices_from(indices, op)
     if given.dtype.kind not in "iu":
         return indices  # For whoever uses them to refuse.
-    wide = given.astype(dtypes.uint64 if given.dtype.kind == "u" else dtypes.int64)
-    return (wide % size if mode == "wrap" else wide.clip(0, size - 1)).astype(dtypes.uint32)
+    highest = dtypes.range_of(given.dtype)[1]
+    if mode == "clip":
+        given = given.clip(0, min(size - 1, highest))
+    elif size <= highest:  # Or else each is in bounds already, counted from one end or the other.
+        given = given % size
+    return given.astype(dtypes.uint32) if given.dtype.itemsize > 4 else given
 
 
 def _operands(

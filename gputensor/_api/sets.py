@@ -14,7 +14,7 @@ from .._core import dtypes
 from .._core.storage import storage_of
 from .._core.view import dense
 from .._graph.ordering import TALLY_CAPACITY, Tally
-from . import elementwise, indexed, joining, logic, promotion, writing
+from . import elementwise, indexed, joining, logic, parts, promotion, writing
 from .creation import as_array
 from .cumulative import cumulative_sum, diff
 from .manipulation import reshape
@@ -118,11 +118,29 @@ def _is_among(values: Array, members: Array) -> Array:
         return _is_among(values, members) & (values >= 0)
     values, members = promotion.in_common_dtype("isin", values, members)
     if values.dtype.kind == "c":
-        # Complex numbers have no order to search in, but the numbers of their runs do.
-        ascending, order = _ascending_and_order(joining.concat([values, members], axis=None))
-        numbers = _run_numbers(_changes(ascending), order)
-        values, members = reshape(numbers[: values.size], values.shape), numbers[values.size :]
+        return _is_among_complex(values, members)
     return search(sort(members, None), values, "match")
+
+
+def _is_among_complex(values: Array, members: Array) -> Array:
+    """Complex numbers have no order to search in, but the ranks of their parts among the members' do."""
+    tables = [(part, sort(part(members), None)) for part in (elementwise.real, elementwise.imag)]
+
+    def keys(z: Array) -> Array:
+        # The two ends of a run of equal parts add up to what no value outside the run can give.
+        high, low = (
+            copy_of(search(table, part(z), "left") + search(table, part(z), "right"), dtypes.uint64)
+            for part, table in tables
+        )
+        return high << 32 | low
+
+    known = sort(keys(members), None)
+
+    def find(z: Array) -> list[Array]:
+        return [search(known, keys(z), "match") & (z == z)]
+
+    most = values._device.most_elements(storage_of(values.dtype))
+    return parts.in_parts(find, [values], values.ndim, most)[0]
 
 
 class _Few(NamedTuple):

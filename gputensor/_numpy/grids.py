@@ -5,11 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 import gputensor as gt
 
+from .._api import indexed
 from .._api.arguments import as_int, as_shape
+from .._api.recording import copy_of, positions
+from .._api.searching import search
 from .._array import Array
+from .._core import dtypes
 from .._engine.device import Device
+from .._engine.selection import resolve_device
+from .._graph.ordering import INDEX_STORAGE
 from . import operands
 
 __all__ = [
@@ -96,12 +104,29 @@ def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:
 
 def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
     """The rows and columns of the elements on and below diagonal `k`."""
-    return gt.nonzero(gt.tri(n, m, k, bool))
+    return _triangle_indices(n, k, m, True, "tril_indices")
 
 
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
     """The rows and columns of the elements on and above diagonal `k`."""
-    return gt.nonzero(~gt.tri(n, m, k - 1, bool))
+    return _triangle_indices(n, k, m, False, "triu_indices")
+
+
+def _triangle_indices(n: int, k: int, m: int | None, is_lower: bool, op: str) -> tuple[Array, ...]:
+    """From the length of each row that has elements, as the matrix may be far larger than its triangle."""
+    device, (n, m) = resolve_device(None), as_shape((n, n if m is None else m), op)
+    k = min(max(as_int(k, "k", op), -n), m)
+    top, bottom = (max(0, -k), n) if is_lower else (0, min(n, m - k))
+    if not m or top >= bottom:
+        return gt.zeros(0, gt.int64), gt.zeros(0, gt.int64)
+    device.require_room(bottom - top, INDEX_STORAGE)
+    diagonal = np.arange(top, bottom) + k
+    first, end = (0, np.minimum(diagonal + 1, m)) if is_lower else (np.maximum(diagonal, 0), m)
+    ends = np.cumsum(end - first)
+    numbers = positions(device, (int(ends[-1]),), dtypes.uint32)
+    rows = search(gt.asarray(ends.astype(np.uint32)), numbers, "right")
+    columns = numbers + indexed.gather(gt.asarray((end - ends).astype(np.uint32)), rows)
+    return copy_of(copy_of(rows, dtypes.uint32) + top, dtypes.int64), copy_of(columns, dtypes.int64)
 
 
 def vander(x: Any, N: int | None = None, increasing: bool = False) -> Array:

@@ -8,16 +8,21 @@ from typing import Any
 import gputensor as gt
 
 from .._api import indexed, writing
+from .._api.generated import counter
 from .._api.recording import copy_of, positions
 from .._api.sorting import sorted_along
 from .._array import Array
 from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.view import dense
 from . import operands
 
 Combine = Callable[[Any, Any], Array]
 
 #: With no more bins than this, comparing every key with each is quicker than sorting the keys.
 _MAX_COMPARED_BINS = 32
+#: The functions that pick one of two values, and whether that is the greater.
+_RISES = {"maximum": True, "fmax": True, "minimum": False, "fmin": False}
 
 
 def tally(keys: Array, length: int, weights: Array) -> Array:
@@ -40,12 +45,34 @@ def tally(keys: Array, length: int, weights: Array) -> Array:
 def update_at(x: Array, key: Any, value: Any, function: Combine, combine: Combine) -> None:
     """Apply `function` to each element of `x[key]` and what `combine` makes of all the values for it."""
     op = f"{function.__name__}.at"
-    places = positions(x.device, x.shape, dtypes.uint32)[key]
+    places = copy_of(counter(x.device, x.size, dense(x.shape))[key])
     _, value = operands.promoted(op, x[(slice(0),) * x.ndim], value)
     values = gt.reshape(writing.fitted(operands.widened(value), places.shape, op), -1)
+    if x.dtype.kind in "iu" and values.dtype.kind in "iu" and function.__name__ in _RISES:
+        combine = _wrapping(function, x.dtype, values.dtype)
     places, totals = _running(gt.reshape(places, -1), values, combine)
     with writing.flattened(x, op) as flat:
         indexed.scatter(flat, places, function(indexed.gather(flat, places), totals))
+
+
+def _wrapping(extreme: Combine, narrow: DType, wide: DType) -> Combine:
+    """How to combine integers for a target that wraps each winner before it meets the next value.
+
+    A value beyond the target's range wins against all before it. What it leads to is kept beyond that range,
+    where it also wins against the target's own element.
+    """
+    rises = _RISES[extreme.__name__]
+    bound, span = dtypes.range_of(narrow)[rises], 2 ** (8 * narrow.itemsize) * (1 if rises else -1)
+    if bound == dtypes.range_of(wide)[rises]:
+        return extreme
+    is_beyond = gt.greater if rises else gt.less
+
+    def combine(earlier: Array, later: Array) -> Array:
+        restarted = extreme(copy_of(earlier, narrow), later) + span
+        joint = gt.where(is_beyond(earlier, bound), restarted, extreme(earlier, later))
+        return gt.where(is_beyond(later, bound), later, joint)
+
+    return combine
 
 
 def _running(keys: Array, values: Array, combine: Combine) -> tuple[Array, Array]:
