@@ -10,10 +10,9 @@ import numpy as np
 
 import gputensor as gt
 
-from .._api import foreign
+from .._api import foreign, host_calls
 from .._api.signatures import accepts, by_name, signature_of
 from .._array import Array
-from . import host
 
 #: The functions that write to their first argument.
 _WRITERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
@@ -40,7 +39,7 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: 
         result = _attempt(ours, (inputs[0][()], *inputs[1:]) if is_boxed else inputs, options)
         if result is not NotImplemented:
             return result
-    return host.call(getattr(ufunc, method), inputs, options, written)
+    return host_calls.call(getattr(ufunc, method), inputs, options, written)
 
 
 def array_function(
@@ -60,7 +59,7 @@ def array_function(
             if result is not NotImplemented:
                 return result
     written = [named.get("out"), required[:1] if writes_first or named.get("overwrite_input") else ()]
-    return host.call(function, arguments, options, written)
+    return host_calls.call(function, arguments, options, written)
 
 
 @lru_cache(1024)
@@ -73,7 +72,7 @@ def _counterpart(function: Any) -> Any:
 
 def _attempt(function: Callable[..., Any], arguments: Any, options: dict[str, Any], lacking: str = "") -> Any:
     """The result on the device, or NotImplemented if it has none to give. `lacking` has codes of dtypes."""
-    given = host.leaves([*arguments, *options.values()])
+    given = host_calls.leaves([*arguments, *options.values()])
     if any(isinstance(value, np.ndarray) and type(value) not in _PLAIN_ARRAYS for value in given):
         return NotImplemented  # A masked array or a matrix has its own arithmetic.
     try:
@@ -83,7 +82,7 @@ def _attempt(function: Callable[..., Any], arguments: Any, options: dict[str, An
     except TypeError:
         # Records are left to raise: dask's `argmax` then keeps its parts on the device.
         wanted = [] if options.get("dtype") is None else [np.dtype(options["dtype"])]
-        if any(_needs_numpy(value, lacking) for value in [*host.leaves(arguments), *wanted]):
+        if any(_needs_numpy(value, lacking) for value in [*host_calls.leaves(arguments), *wanted]):
             return NotImplemented
         if any(_needs_numpy(value, lacking) for value in options.values() if hasattr(value, "dtype")):
             return NotImplemented

@@ -134,11 +134,13 @@ def _with_keywords(
         require_cast(result.dtype, out.dtype, casting, op)
         if result.shape != out.shape and broadcast_shapes(op, result.shape, out.shape) == out.shape:
             result = gt.broadcast_to(result, out.shape)
-    if where is not True and isinstance(out, Array) and out.shape == result.shape:
-        writing.assign_where(out, where, gt.asarray(result, out.dtype), op)
-        return out
-    if where is not True:
+    if where is not True and out is None:
         # NumPy leaves the other elements of a new array undefined. Here they are zeros.
-        kept = gt.zeros_like(result) if out is None else gt.asarray(out, device=result.device)
-        result = gt.where(where, gt.asarray(result, kept.dtype), kept)
+        return gt.where(where, result, gt.zeros_like(result))
+    if where is not True and out.shape == result.shape:
+        if isinstance(out, Array):
+            writing.assign_where(out, where, gt.asarray(result, out.dtype), op)
+        else:
+            np.copyto(out, result.numpy(), "unsafe", np.asarray(where, bool))
+        return out
     return deliver(result, out, op, "unsafe")

@@ -11,8 +11,8 @@ import numpy as np
 
 import gputensor as gt
 
+from .._api import host_calls
 from .._api.arguments import as_axes, as_axis
-from .._api.host_data import read_back
 from .._api.recording import record, storage_of_array, with_view
 from .._api.reductions import as_real_array, forms_for_fold, identity_bytes, with_axes_last
 from .._array import Array
@@ -80,17 +80,15 @@ def _at(function: Callable[..., Array], x: Any, key: Any, /, *values: Any) -> No
     name = function.__name__
     is_associative = name in (*_REDUCTIONS, "bitwise_and", "bitwise_or")
     is_grouped = isinstance(x, Array) and len(values) == 1 and (is_associative or name == "subtract")
-    # NumPy cuts off the fraction after each float that it applies to an integer.
-    if is_grouped and (x.dtype.kind in "fc" or not _has_fractions(values[0])):
+    if is_grouped and not _is_cut_each_time(name, x, values[0]):
         grouping.update_at(x, key, values[0], function, function if is_associative else gt.add)
         return
-    # NumPy would hand a call with our arrays in it back to this function.
-    key = tuple(map(read_back, key)) if isinstance(key, tuple) else read_back(key)
-    target = read_back(x)
-    getattr(np, name).at(target, key, *map(read_back, values))
-    if target is not x:
-        x[...] = target
+    host_calls.call(getattr(np, name).at, (x, key, *values), {}, x)
 
 
-def _has_fractions(value: Any) -> bool:
-    return outputs.source_dtype(value, dtypes.bool_).kind in "fc"
+def _is_cut_each_time(name: str, x: Array, value: Any) -> bool:
+    """Whether each result loses its fraction, or all but its truth, before the next value is applied."""
+    if x.dtype.kind in "fc":
+        return False
+    kind = outputs.source_dtype(value, dtypes.bool_).kind
+    return kind in "fc" or (x.dtype.kind == "b" != kind and not name.startswith(("logical", "bitwise")))

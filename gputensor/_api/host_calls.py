@@ -6,7 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence, ValuesView
 from typing import Any
 
+import numpy as np
+
 from .._array import Array
+from .._core.dtypes import HostArray
+from . import writing
+from .recording import device_of
 
 _CONTAINERS = (list, tuple, deque, ValuesView)
 
@@ -27,8 +32,10 @@ def call(
 
     All others go in read-only, so that a write which nobody expected raises and is not lost.
     """
+    device_of(function.__name__, *leaves([arguments, options.values()]))
     targets = {id(x): x for x in leaves(written) if isinstance(x, Array)}
-    copies: dict[int, Any] = {}
+    before = {key: target.numpy() for key, target in targets.items()}
+    copies: dict[int, Any] = {key: values.copy() for key, values in before.items()}
 
     def lowered(value: Any) -> Any:
         if isinstance(value, _CONTAINERS) and any(isinstance(leaf, Array) for leaf in leaves(value)):
@@ -37,13 +44,21 @@ def call(
             return value
         if id(value) not in copies:
             copies[id(value)] = value.numpy()
-            copies[id(value)].flags.writeable = id(value) in targets
+            copies[id(value)].flags.writeable = False
         return copies[id(value)]
 
     result = function(*map(lowered, arguments), **{name: lowered(value) for name, value in options.items()})
     for key, target in targets.items():
-        target[...] = copies[key]
+        # Another thread may have written the other elements since they were read.
+        values = writing.as_value_for(target, copies[key], function.__name__)
+        writing.assign_where(target, _changed(before[key], copies[key]), values, function.__name__)
     originals = {id(copies[key]): target for key, target in targets.items()}
     if type(result) is tuple:
         return tuple(originals.get(id(part), part) for part in result)
     return originals.get(id(result), result)
+
+
+def _changed(before: HostArray, after: HostArray) -> HostArray:
+    """By their bits, which tell zeros and NaNs apart."""
+    bits = f"u{before.itemsize}" if before.itemsize <= 8 else f"V{before.itemsize}"
+    return np.asarray(before.view(bits) != after.view(bits))
