@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_equal, counting, forced, whole_numbers
+from helpers import assert_equal, counting, forced, listed, whole_numbers
 
 import gputensor as gt
 from gputensor._core.capabilities import MAX_ELEMENTS, Capabilities
@@ -57,6 +57,33 @@ def test_more_than_32_dimensions_are_refused(expression):
     x = gt.asarray(np.ones((1,) * 32, bool))
     with pytest.raises(ValueError, match="at most 32 dimensions"):
         eval(expression, globals(), {"x": x})
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    "expression",
+    listed("""
+    z @ z.mT; z.mT @ z; z[:0] @ z.mT[:0]; xp.vecdot(z, z); xp.vecdot(z, z[0]); xp.vecdot(z, z, axis=0)
+    xp.einsum("...i,...i", z, z); xp.einsum("...ij,...kj", z, z)
+    xp.vecdot(*[xp.zeros((0,) * 32, "int8")] * 2); xp.matmul(*[xp.zeros((0,) * 32, "int8")] * 2)
+    """),
+)
+def test_products_take_32_dimensions(expression):
+    z = np.float32([1, 2, 3, 5]).reshape(2, *[1] * 30, 2)
+    assert_equal(eval(expression, {"xp": gt, "z": gt.asarray(z)}), eval(expression, {"xp": np, "z": z}))
+
+
+def test_a_kronecker_product_takes_32_dimensions():
+    square, ones = np.float32([[1, 2], [3, 5]]), [1] * 30
+    z = square.reshape(2, *ones, 2)
+    assert_equal(gt.kron(z, z), np.kron(square, square).reshape(4, *ones, 4))
+
+
+@pytest.mark.once
+def test_a_range_may_have_as_many_elements_as_a_kernel_counts(webgpu):
+    x = gt.linspace(0, MAX_ELEMENTS, MAX_ELEMENTS, endpoint=False, dtype="int64")
+    assert x.size == MAX_ELEMENTS
+    assert x[-2:].tolist() == [MAX_ELEMENTS - 2, MAX_ELEMENTS - 1]
 
 
 @pytest.fixture
@@ -136,12 +163,26 @@ CARD = Capabilities(binding_bytes=2**31, submit_work=2**38)
         (gt.conv, [(64, 256, 128, 128), (256, 256, 7, 7)], 64 * 122**2 * 256**2 * 49 / 3e11),
         (lambda x: gt.max_pool(x, 99, strides=1), [(1, 1, 9000, 9000)], 8900**2 * 99**2 / 1e11),
         (lambda x: gt.sin(x[:, None] - x).sum(1), [(10**6,)], 10**12 / 1e10),
+        # A weak card moves 40 GB a second, and makes 10**8 atomic updates in scattered places.
+        (gt.sort, [(2**29,)], 4 * 2**32 / 4e10),
+        (gt.argsort, [(2**15, 2**14)], 2**32 / 4e10),
+        (gt.fft.fft, [(2**28,)], 2 * 2**32 / 4e10),
+        (gt.fft.fft, [(2**16, 4093)], 2**32 / 4e10),
+        (gt.linalg.inv, [(8192, 8192)], 8192**3 / 3e11),
+        (gt.linalg.inv, [(2**19, 32, 32)], 2**19 * 32**3 / 3e11),
+        (gt.linalg.cholesky, [(16384, 16384)], 16384**3 / 6 / 3e11),
+        (gt.linalg.eigvalsh, [(2**19, 32, 32)], 2**19 * 32**3 * 30 / 3e11),
+        (lambda x: gt.histogram(x, 10**6, (0, 1))[0], [(2**28,)], 2**28 / 1e8),
+        (lambda x: gt.searchsorted(x, x), [(2**29,)], 2**29 / 1e8),
     ],
-    ids=["matmul", "conv", "max_pool", "broadcast"],
+    ids=listed("""
+    matmul; conv; max_pool; broadcast; sort; sort of rows; fft; fft of rows; inv; inv of a stack; cholesky
+    eigvalsh; histogram; searchsorted
+    """),
 )
 def test_no_launch_takes_a_weak_card_more_than_a_second(webgpu, monkeypatch, function, shapes, seconds):
     launches = launches_of(monkeypatch, webgpu, CARD, function, *shapes)
-    assert len(launches) >= seconds
+    assert sum(launch.load for launch in launches) >= seconds
     assert max(launch.load for launch in launches) <= 1
     assert max(max(launch.grid) for launch in launches) <= 65535
 

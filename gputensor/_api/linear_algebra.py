@@ -47,8 +47,9 @@ def _matmul_views(a: View, b: View) -> tuple[View, View, Shape]:
             f"{a.shape} and {b.shape}"
         )
     rows, columns = a.shape[-2:-1], b.shape[-1:] if len(b.shape) > 1 else ()
-    shape = broadcast_shapes("matmul", a.shape[:-2], b.shape[:-2]) + rows + columns
-    return a if rows else a.split((1, *a.shape)), b if columns else b.split((*b.shape, 1)), shape
+    batch = broadcast_shapes("matmul", a.shape[:-2], b.shape[:-2])
+    a, b = a if rows else a.split((1, *a.shape)), b if columns else b.split((*b.shape, 1))
+    return _in_fewer_axes(a, batch, 2), _in_fewer_axes(b, batch, 2), batch + rows + columns
 
 
 def matrix_transpose(x: Any, /) -> Array:
@@ -97,18 +98,27 @@ def vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> Array:
     """The sum of `conj(x1) * x2` along `axis`. The other axes broadcast."""
     a, b = _promoted("vecdot", x1, x2)
     a = elementwise.conj(a) if a.dtype.kind == "c" else a
-    left, right = _vecdot_views(a._view, b._view, as_int(axis, "axis", "vecdot"))
-    product = _product("vecdot", with_view(a, left), with_view(b, right))
-    return with_view(product, dense(product.shape[:-2]))
+    left, right, shape = _vecdot_views(a._view, b._view, as_int(axis, "axis", "vecdot"))
+    return with_view(_product("vecdot", with_view(a, left), with_view(b, right)), dense(shape))
 
 
 @lru_cache(MEMO_SIZE)
-def _vecdot_views(a: View, b: View, axis: int) -> tuple[View, View]:
-    """The operands as batches of rows and of columns."""
+def _vecdot_views(a: View, b: View, axis: int) -> tuple[View, View, Shape]:
+    """The operands as batches of rows and of columns, and the result's shape."""
     a, b = (with_axes_last(x, (as_axis(axis, len(x.shape), "vecdot"),)) for x in (a, b))
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"vecdot: the vectors must have one length, got {a.shape[-1]} and {b.shape[-1]}")
-    return a.split((*a.shape[:-1], 1, a.shape[-1])), b.split((*b.shape, 1))
+    shape = broadcast_shapes("vecdot", a.shape[:-1], b.shape[:-1])
+    a, b = (_in_fewer_axes(x, shape, 1) for x in (a, b))
+    return a.split((*a.shape[:-1], 1, a.shape[-1])), b.split((*b.shape, 1)), shape
+
+
+def _in_fewer_axes(x: View, batch: Shape, rank: int) -> View:
+    """Without the axes before its last `rank` along which `batch` has size 1. A product needs more axes."""
+    own, core = x.shape[:-rank], x.shape[-rank:]
+    if 0 in batch:
+        return dense((0, *core))
+    return x.split((*(n for n, full in zip(own, batch[len(batch) - len(own) :]) if full != 1), *core))
 
 
 def _promoted(op: str, x1: Any, x2: Any) -> list[Array]:

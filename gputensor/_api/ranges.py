@@ -114,20 +114,21 @@ def linspace(
     wanted = as_device_dtype((complex if is_complex else float) if dtype is None else dtype, target, op)
     if is_complex and wanted.kind != "c":
         raise TypeError(f"linspace: complex bounds need a complex dtype, got {wanted}")
-    steps = max(1, num - bool(endpoint))
+    count, steps = max(1, num), max(1, num - bool(endpoint))
 
     def line(first: float, last: float, dtype: DType) -> Array:
         if math.isfinite(last - first) or not math.isfinite(last / 2 - first / 2):
-            values = _line(target, steps + 1, first, (last - first) / steps, {steps: last}, dtype)
+            pinned = {steps: last} if steps < count else {}
+            values = _line(target, count, first, (last - first) / steps, pinned, dtype)
         else:
             values = line(first / 2, last / 2, dtype) * 2  # The distance overflows.
-        return values if num == steps + 1 else values[:num]
+        return values if num else values[:0]
 
     real = line(float(start.real), float(stop.real), mapping.to_real(wanted))
     if is_complex:
         result = elementwise.make_complex(real, line(float(start.imag), float(stop.imag), real.dtype))
     else:
-        result = real if real.dtype == wanted and num == steps + 1 else copy_of(real, wanted)
+        result = real if real.dtype == wanted and num else copy_of(real, wanted)
     return (result, (stop - start) / steps if num > bool(endpoint) else math.nan) if retstep else result
 
 

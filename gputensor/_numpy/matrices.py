@@ -138,7 +138,9 @@ def kron(a: Any, b: Any) -> Array:
     x, y = operands.several("kron", a, b)
     ndim = max(x.ndim, y.ndim)
     x, y = (z[(None,) * (ndim - z.ndim)] for z in (x, y))
-    blocks = x[(slice(None), None) * ndim] * y[(None, slice(None)) * ndim]
+    # Each axis becomes two, but for those of size 1, so that there are not too many.
+    pairs = [pair for m, n in zip(x.shape, y.shape) for pair in ((m, 1), (1, n)) if pair != (1, 1)]
+    blocks = gt.reshape(x, [m for m, _ in pairs]) * gt.reshape(y, [n for _, n in pairs])
     return gt.reshape(blocks, [m * n for m, n in zip(x.shape, y.shape)])
 
 

@@ -160,7 +160,8 @@ def _product(a: _Term, b: _Term, needed: set[str], sizes: dict[str, int]) -> _Te
         return _Term(a.arranged(labels) * b.arranged(labels), labels)
 
     def matrices(term: _Term, down: Labels, across: Labels) -> Array:
-        shape = [prod(sizes[label] for label in group) for group in (*([one] for one in batch), down, across)]
+        shape = [sizes[label] for label in batch if sizes[label] != 1]
+        shape += [prod(sizes[label] for label in group) for group in (down, across)]
         return gt.reshape(term.arranged(batch + down + across), shape)
 
     product = matrices(a, rows, depth) @ matrices(b, depth, columns)
