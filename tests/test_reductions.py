@@ -215,3 +215,13 @@ def test_a_broadcast_larger_than_any_buffer_can_be_reduced(webgpu, rng):
         assert_equal(gt.sum(products), (a * b).sum())
         assert_equal(gt.argmax(products, 0), (a * b).argmax(0))
         assert_close(gt.var(products), (a * b).var(dtype=np.float64), np.float32)
+
+
+@pytest.mark.filterwarnings("ignore:All-NaN")
+@pytest.mark.parametrize("name", ["nanmax", "nanmin"])
+@pytest.mark.parametrize("where", [True, [False, True]])
+def test_an_initial_nan_is_passed_over_like_any_other(name, where):
+    values = np.float32([[1, 2], [3, np.nan], [np.nan, np.nan]])
+    for initial in (np.nan, gt.asarray(np.nan), gt.asarray(2.5)):
+        want = getattr(np, name)(values, 1, initial=float(initial), where=where)
+        assert_equal(getattr(gt, name)(values, 1, initial=initial, where=where), want)

@@ -7,7 +7,7 @@ from typing import Any
 
 import gputensor as gt
 
-from .._api.recording import require
+from .._api.recording import device_of, require
 from .._array import Array
 from . import operands
 from .outputs import with_out
@@ -122,10 +122,16 @@ def nanstd(
 def _extreme(fold: Any, loser: float, a: Any, axis: Any, keepdims: bool, initial: Any, where: Any) -> Array:
     op = f"nan{fold.__name__}"
     x = operands.one(a, op)
+    device_of(op, x, initial)
+    may_be_nan = initial is None or not (isinstance(initial, int | float) and initial == initial)
+    may_be_nan &= x.dtype.kind == "f"
+    start = gt.asarray(initial, x.dtype, device=x.device) if may_be_nan and initial is not None else None
+    initial = initial if start is None else _replaced(start, loser, op)
     found: Array = fold(_replaced(x, loser, op), axis, keepdims=keepdims, initial=initial, where=where)
-    if x.dtype.kind != "f" or initial is not None:
+    if not may_be_nan:
         return found
-    return gt.where(gt.all(gt.isnan(x), axis, keepdims=keepdims), nan, found)
+    has_none = gt.all(gt.isnan(x), axis, keepdims=keepdims, where=where)
+    return gt.where(has_none if start is None else has_none & gt.isnan(start), nan, found)
 
 
 @with_out
