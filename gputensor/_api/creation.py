@@ -162,7 +162,7 @@ def _full(shape: Any, value: Any, dtype: Any, order: Any, device: Device | str |
 
 def _full_like(x: Any, value: Any, dtype: Any, order: Any, device: Any, shape: Any, op: str) -> Array:
     like = x if isinstance(x, Array) else host_values(x, None, op)
-    device = x._device if device is None and isinstance(x, Array) else device
+    device = device_of(op, x, value) if device is None and isinstance(x, Array) else device
     sizes = like.shape if shape is None else shape
     return _full(sizes, value, dtypes.native(like.dtype) if dtype is None else dtype, order, device, op)
 
