@@ -15,6 +15,7 @@ from .._core.view import Shape
 from .._engine.device import Device
 from . import creation, mapping, reductions
 from .arguments import as_axis, as_ints, broadcast_shapes
+from .host_data import is_text_or_dates
 from .recording import copy_of, require
 
 Size: TypeAlias = int | Sequence[int] | None
@@ -100,9 +101,7 @@ def given_verdict(verdict: Array | None, values: Array) -> Array:
 
 def is_text(population: Any) -> bool:
     """Whether a population is of text, dates or records, which only NumPy holds."""
-    if isinstance(population, list | tuple):
-        return bool(population) and (isinstance(population[0], str | bytes) or is_text(population[0]))
-    return isinstance(population, np.ndarray) and population.ndim > 0 and population.dtype.kind not in "biufc"
+    return is_text_or_dates(population) and np.ndim(population) > 0
 
 
 def as_population(given: Any, axis: int, device: Device, op: str) -> tuple[Array | None, int, int]:
