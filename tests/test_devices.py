@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import assert_equal, run_python
+from helpers import assert_equal, listed, run_python
 
 import gputensor as gt
 from gputensor._core.capabilities import Capabilities
@@ -130,16 +130,25 @@ def test_arrays_move_between_devices_only_when_told(webgpu):
 
 @pytest.mark.parametrize(
     "call",
-    [
-        "insert(here, 1, there)",
-        "cov(here, aweights=there)",
-        "putmask(here, there > 0, 1)",
-        "pad(here, 1, constant_values=there[0])",
-    ],
+    listed("""
+    insert(here, 1, there); cov(here, aweights=there); putmask(here, there > 0, 1); full_like(here, there)
+    pad(here, 1, constant_values=there[0]); pad(here, 1, constant_values=(there[0], 1))
+    histogram(here, there); histogram(here, 2, (0, there[0])); histogram2d(here, here, [there, there])
+    quantile(here, there); nanpercentile(here, [there[0]]); gradient(here, there[0])
+    delete(here, places); insert(here, places, 1); insert(here, 1, [there[0]]); nanmax(here, initial=there[0])
+    gcd(here.astype(int), places); negative.at(here, places); place(here, there > 0, 1)
+    asarray(here * 1j).__setattr__("imag", there); putmask(here, [there[0] > 0] * 2, 1)
+    concat([here, [there[0]]], dtype="float32"); repeat(here, [places[0]] * 2); isin(here, [there[0]])
+    """),
 )
 def test_no_function_moves_an_operand_unasked(webgpu, call):
+    elsewhere = {"there": gt.ones(2, device="cpu"), "places": gt.arange(2, device="cpu")}
     with pytest.raises(ValueError, match="to_device"):
-        eval(f"gt.{call}", {"gt": gt, "here": gt.ones(2), "there": gt.ones(2, device="cpu")})
+        eval(f"gt.{call}", {"gt": gt, "here": gt.ones(2), **elsewhere})
+
+
+def test_a_device_that_is_named_takes_a_fill_value_from_anywhere(webgpu):
+    assert gt.full_like(gt.ones(2), gt.asarray(3, device="cpu"), device=webgpu).tolist() == [3, 3]
 
 
 def test_a_pickled_device_is_the_same_device(device):

@@ -75,7 +75,7 @@ def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
         raise ValueError(f"{op}: takes at least one array")
     if wanted is None:
         return promotion.in_common_dtype(op, *promotion.several(op, *given))
-    device = resolve_device(device_of(op, *given))
+    device = resolve_device(promotion.device_within(op, *given))
     dtype = as_device_dtype(wanted, device, op)
     for part in given:
         if isinstance(part, Array | np.ndarray) and not np.can_cast(part.dtype, dtype, "same_kind"):
@@ -263,6 +263,7 @@ def repeat(x: Array, /, repeats: Any, axis: int | None = None) -> Array:
     if type(repeats) is int and 0 <= repeats <= MAX_ELEMENTS:
         return _unrolled(x, _repeating(x._view, axis, repeats, True))
     counts: Any = creation.indices_from(repeats, "repeat")
+    device_of("repeat", x, counts)
     if counts.dtype.kind not in "biu":
         raise TypeError(f"repeat: repeats takes integers, got {counts.dtype}")
     if counts.shape not in ((), (1,), (x.shape[axis],)):

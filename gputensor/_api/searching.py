@@ -172,7 +172,7 @@ def search(table: Array, values: Array, finds: Literal["left", "right", "match"]
 
 def as_comparable(x1: Any, x2: Any, op: str) -> tuple[Array, Array]:
     """Both as arrays on one device. Python numbers take the precision of the array beside them."""
-    device = device_of(op, x1, x2)
+    device = promotion.device_within(op, x1, x2)
 
     def converted(x: Any, other: Any) -> Array:
         if isinstance(x, Array | np.ndarray) or not isinstance(other, Array | np.ndarray):

@@ -62,6 +62,7 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
     x = operands.floating(f, "gradient")
     axes = as_axes(axis, x.ndim, "gradient")
     as_choice(edge_order, (1, 2), "edge_order", "gradient")
+    operands.device_within("gradient", x, *varargs)
     spacings = varargs or (1.0,)
     spacings = spacings * len(axes) if len(spacings) == 1 and not gt.ndim(spacings[0]) else spacings
     if len(spacings) != len(axes):

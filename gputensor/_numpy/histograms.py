@@ -126,6 +126,7 @@ def _histogram(
     samples = [as_real_array(x, op) for x in given[: len(data)]]
     if samples[0].shape != samples[-1].shape:
         raise ValueError(f"{op}: x and y must have one shape, got {samples[0].shape} and {samples[-1].shape}")
+    operands.device_within(op, samples[0], bins, ranges)
     device = samples[0].device
     # Elements that are paired with no others may be taken as they lie in memory.
     order = "K" if len(given) == 1 else "C"

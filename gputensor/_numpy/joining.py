@@ -13,7 +13,6 @@ import gputensor as gt
 from .._api.arguments import as_axes, as_axis, as_int, as_int_or_ints
 from .._api.host_data import read_back
 from .._api.manipulation import flat_or_along
-from .._api.recording import device_of
 from .._array import Array
 from . import operands
 from .operands import along
@@ -112,6 +111,7 @@ def append(arr: Any, values: Any, axis: int | None = None) -> Array:
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
     """A new array without the slices at `obj` along `axis`. Several positions are handled on the host."""
     x, axis = flat_or_along(operands.one(arr, "delete"), axis, "delete")
+    operands.device_within("delete", x, obj)
     n = x.shape[axis]
     if isinstance(obj, Array) and obj.dtype == gt.bool and obj.shape == (n,):
         return x[along(axis, ~obj)]
@@ -130,7 +130,7 @@ def _is_position(key: Any, lowest: int, highest: int) -> bool:
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
     """A new array with `values` before the positions `obj` along `axis`. Several are ordered on the host."""
     x, axis = flat_or_along(operands.one(arr, "insert"), axis, "insert")
-    device_of("insert", x, values)
+    operands.device_within("insert", x, obj, values)
     n, key = x.shape[axis], read_back(obj)
     places = np.arange(n)[key] if isinstance(key, slice) else np.asarray(key)
     new = gt.array(values, x.dtype, copy=None, ndmin=x.ndim, device=x.device)

@@ -9,6 +9,7 @@ import gputensor as gt
 
 from .._api.arguments import as_axes
 from .._api.creation import as_array
+from .._api.promotion import device_within as device_within
 from .._api.promotion import promoted as promoted
 from .._api.promotion import several as several
 from .._api.promotion import widened as widened

@@ -11,7 +11,7 @@ import gputensor as gt
 
 from .._api import indexed
 from .._api.arguments import as_axis, as_choice, as_ints, as_shape
-from .._api.recording import device_of, positions
+from .._api.recording import positions
 from .._api.writing import to_be_filled_from
 from .._array import Array
 from .._core import dtypes
@@ -61,7 +61,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> A
         return _repeated(x, widths, range(padded[0], padded[-1] + 1), mode)
 
     setting: Any = options.get(option or "", None if mode in _STATISTICS else 0)
-    device_of("pad", x, setting)
+    operands.device_within("pad", x, setting)
     if mode in ("constant", "empty") and not gt.ndim(setting):
         result = to_be_filled_from(gt.full(shape, setting, x.dtype, device=x.device), x)
         result[tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths))] = x

@@ -126,6 +126,7 @@ def _fractions(q: Any, op: str) -> HostArray:
 
 
 def _quantile(a: Any, q: Any, axis: Any, method: str, keepdims: bool, op: str) -> Array:
+    operands.device_within(op, a, q)
     place_of, fractions = _PLACES[as_choice(method, tuple(_PLACES), "method", op)], _fractions(q, op)
     rows, kept = operands.as_rows(as_real_array(operands.one(a, op), op), axis, op)
     shape, n = fractions.shape + (kept if keepdims else rows.shape[:-1]), rows.shape[-1]

@@ -86,7 +86,7 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
     """Where `mask` holds, write the element of `values` at that flat position, `values` being repeated."""
     if written_on_host("putmask", a, mask, values):
         return
-    device_of("putmask", a, mask)
+    operands.device_within("putmask", a, mask, values)
     chosen = gt.asarray(mask, bool, device=a.device).reshape(a.shape)
     if (given := as_value_for(a, values, "putmask")).size:
         assign_where(a, chosen, resize(given, a.shape), "putmask")
