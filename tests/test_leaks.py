@@ -3,20 +3,29 @@
 import gc
 import json
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
 from helpers import run_python
 
 import gputensor as gt
-from gputensor._core.view import MEMO_SIZE
+from gputensor._engine.selection import resolve_device
 
-ROUNDS, OPS_IN_A_ROUND = 4000, 25
-#: At their real size, some memos would still be filling when the run ends, and would hide a leak.
+ROUNDS = 5200
+#: The other families take turns, one in so many rounds.
+HEAVY_EVERY = 4
+FAMILIES = ["fft", "linalg", "convolution", "random", "kernel", "fault"]
+LEAKY = "fn leaky(x: f32, slope: f32) -> f32 { return max(x, slope * x); }"
+#: At their real size, some caches would still be filling when the run ends, and would hide a leak.
 SMALL_MEMOS = """
 import functools
 real = functools.lru_cache
-functools.lru_cache = lambda maxsize=128, typed=False: real(256 if maxsize == 4096 else maxsize, typed)
+functools.lru_cache = lambda maxsize=128, typed=False: real(
+    min(maxsize, 64) if isinstance(maxsize, int) else maxsize, typed
+)
+from gputensor._webgpu import pipelines
+pipelines._MAX_BIND_GROUPS //= 64
 """
 
 
@@ -31,6 +40,32 @@ def one_round(rng, jitted):
         float(total)
     else:
         gt.evaluate(total)
+
+
+def heavy_round(rng, family):
+    rows, columns = rng.integers(4, 120, 2).tolist()
+    x = gt.asarray(rng.random((rows, columns), "float32"))
+    if family == "fft":
+        # Each length has a kernel of its own, so only the batch is ever new.
+        result = gt.fft.irfft(gt.fft.rfft(x, int(rng.choice([16, 60]))))
+    elif family == "linalg":
+        a = x[:, :4, None] * x[:, None, :4] + gt.eye(4)
+        result = gt.linalg.solve(a, gt.linalg.cholesky(a))
+    elif family == "convolution":
+        result = gt.max_pool(gt.conv(x[None, None], x[None, None, :3, :3]), 2, strides=2)
+    elif family == "random":
+        draws = gt.random.default_rng(int(rng.integers(2**32)))
+        result = draws.normal(x) + draws.integers(rows, size=columns).astype("float32")
+    elif family == "kernel":
+        result = gt.kernel(LEAKY, cpu=lambda x, slope: np.maximum(x, slope * x))(x - 0.5, rng.random())
+    else:
+        with pytest.raises(IndexError):
+            float(x[gt.asarray([rows])].sum())
+        with pytest.raises(IndexError):
+            x[gt.asarray([0, rows])] = 1
+            x.numpy()
+        result = x
+    gt.evaluate(result)
 
 
 def measure():
@@ -57,21 +92,30 @@ def measure():
 
 def main():
     rng, jitted = np.random.default_rng(0), gt.jit(lambda x: (x * x).mean())
-    for _ in range(4):
-        for _ in range(ROUNDS // 4):
-            one_round(rng, jitted)
-        print(json.dumps(measure()))
+    device, done = resolve_device(None), Counter()
+    run = device.run
+
+    def counted(*arguments, **options):
+        done["ops"] += 1
+        return run(*arguments, **options)
+
+    device.run = counted
+    for number in range(1, ROUNDS + 1):
+        one_round(rng, jitted)
+        if number % HEAVY_EVERY == 0:
+            heavy_round(rng, FAMILIES[number // HEAVY_EVERY % len(FAMILIES)])
+        if number % (ROUNDS // 4) == 0:
+            print(json.dumps(measure() | done))
 
 
 @pytest.mark.once
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_and_caches_level_off_over_100_000_ops():
-    assert ROUNDS * OPS_IN_A_ROUND >= 100_000
-    assert MEMO_SIZE == 4096
     run_main = f"import runpy, sys; sys.path[:0] = {sys.path!r}; runpy.run_path({__file__!r})['main']()"
     result = run_python(SMALL_MEMOS + run_main)
     assert result.returncode == 0, result.stderr
     *_, before, after = map(json.loads, result.stdout.splitlines())
+    assert after["ops"] >= 100_000
     assert after["live"] == 0
     assert after["compiles"] - before["compiles"] <= 2
     assert after["unbounded"] - before["unbounded"] <= 2
