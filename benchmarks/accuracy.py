@@ -12,10 +12,12 @@ import numpy as np
 
 import gputensor as gt
 
-UNARY = (
+#: Those that also take complex numbers.
+COMPLEX_UNARY = (
     "reciprocal", "sqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "sin", "cos", "tan",
     "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
 )  # fmt: skip
+UNARY = (*COMPLEX_UNARY, "exp2", "cbrt")
 BINARY = ("divide", "remainder", "hypot", "atan2", "pow", "logaddexp")
 #: logaddexp is measured down to results this many ULP of its larger operand. Nearer to 0, it is absolute.
 CANCELLATION_FLOOR = 1024

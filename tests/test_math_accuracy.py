@@ -54,7 +54,7 @@ def test_the_constants_are_those_that_the_script_derives(capsys):
 
 def test_every_float16_is_within_1_ulp():
     x = np.arange(2**16, dtype="uint16").view("float16")[::5]
-    for name, got in fused((*accuracy.UNARY, "exp2", "cbrt"), x).items():
+    for name, got in fused(accuracy.UNARY, x).items():
         want = getattr(np, name)(x.astype("float64")).astype("float16")
         assert_matches(name, got, want, [x], ulps=1)
 
@@ -116,7 +116,7 @@ def assert_close_in_norm(name, got, exact, operand, epsilons):
 @pytest.mark.parametrize("dtype", JUDGED)
 def test_complex_functions_are_within_4_epsilons_in_norm(dtype, webgpu):
     z = complex_samples(np.result_type(dtype, "complex64"))
-    for name in (*accuracy.UNARY, "abs", "sign", "square"):
+    for name in (*accuracy.COMPLEX_UNARY, "abs", "sign", "square"):
         exact = (exact_log1p if name == "log1p" else getattr(np, name))(z.astype(np.clongdouble))
         assert_close_in_norm(name, getattr(gt, name)(z).numpy(), exact, z, 4)
 
