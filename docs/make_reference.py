@@ -17,7 +17,7 @@ SECTIONS = {
     "_numpy.progressions _numpy.windows _numpy.from_host",
     "Data types": "_api.data_types",
     "Elementwise": "_api.elementwise _api.transcendental _api.logic _numpy.elementwise",
-    "Shapes and joining": "_api.manipulation _api.joining _numpy.joining _numpy.padding",
+    "Shapes and joining": "_api.manipulation _api.joining _api.repeating _numpy.joining _numpy.padding",
     "Reductions and statistics": "_api.reductions _api.statistics _api.cumulative _numpy.nan_reductions "
     "_numpy.statistics _numpy.quantiles _numpy.histograms _numpy.calculus",
     "Searching, sorting and writing": "_api.searching _api.selection _api.sets _api.sorting _numpy.searching "

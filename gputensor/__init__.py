@@ -23,6 +23,7 @@ from ._api.logic import *
 from ._api.manipulation import *
 from ._api.ranges import *
 from ._api.reductions import *
+from ._api.repeating import *
 from ._api.searching import *
 from ._api.selection import *
 from ._api.sets import *

@@ -10,7 +10,7 @@ from functools import lru_cache
 from math import inf, isfinite, prod
 from typing import Any, get_args
 
-from ._api import creation, elementwise, joining, mapping
+from ._api import creation, elementwise, mapping, repeating
 from ._api.arguments import as_axes, as_axis, as_device_dtype, as_int, as_ints
 from ._api.long_transforms import transform_in_blocks
 from ._api.recording import copy_of, filled, positions, record, with_view
@@ -257,4 +257,4 @@ def _frequencies(n: int, d: Any, is_half: bool, dtype: Any, device: Device | str
 def _shifted(x: Any, axes: int | _Ints, direction: int, op: str) -> Array:
     array = creation.as_array(x, None, op)
     numbers = as_axes(axes, array.ndim, op)
-    return joining.roll(array, [direction * (array.shape[axis] // 2) for axis in numbers], numbers)
+    return repeating.roll(array, [direction * (array.shape[axis] // 2) for axis in numbers], numbers)
