@@ -36,11 +36,11 @@ from ._api.draw_arguments import (
     given_verdict,
     integer_limits,
     is_text,
-    on_host,
     require_all,
     shape_for,
 )
 from ._api.draws import Stream
+from ._api.host_data import read_back
 from ._api.recording import copy_of, device_of, filled
 from ._array import Array
 from ._core import dtypes
@@ -95,7 +95,9 @@ class Generator:
             # The seed is read from the device, so that no recording can take the result for a constant.
             host = np.random.default_rng(self._stream.bits(device, (2,)).numpy())
             values = np.asarray(
-                getattr(host, name)(*map(on_host, arguments), **{k: on_host(v) for k, v in options.items()})
+                getattr(host, name)(
+                    *map(read_back, arguments), **{k: read_back(v) for k, v in options.items()}
+                )
             )
             is_default = values.dtype == dtypes.float64 and "dtype" not in options
             return creation.as_array(values, device, name, float_for(device, given) if is_default else None)

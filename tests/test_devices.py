@@ -168,3 +168,12 @@ def test_threads_share_a_device():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     assert_equal(shared, np.full((4, 9), 30, np.int8))
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["x.sum(initial=s)", "x + [s, s]", "gt.where(x > 0, [s, s], x)", "x[:] = [s, s]", "gt.put(x, 0, [s])"],
+)
+def test_an_array_of_another_device_is_refused_in_a_list_or_as_an_initial_value(webgpu, call):
+    with pytest.raises(ValueError, match="to_device"):
+        exec(call, {"gt": gt, "x": gt.ones(2), "s": gt.ones((), device="cpu")})

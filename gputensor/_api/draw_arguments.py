@@ -29,10 +29,6 @@ def float_for(device: Device, given: Iterable[Any]) -> DType:
     return dtypes.float64 if has_doubles and device.has_float64 else dtypes.float32
 
 
-def on_host(value: Any) -> Any:
-    return value.numpy() if isinstance(value, Array) else value
-
-
 def as_parameter(value: Any, name: str, op: str) -> Parameter:
     if type(value) in (int, float):
         return value

@@ -18,7 +18,7 @@ from .._graph.indexed import MAX_JOINED_ROWS, Join, JoinRows
 from .._graph.nodes import Call, call_of
 from . import creation, manipulation, promotion, writing
 from .arguments import as_axis, as_device_dtype
-from .recording import copy_of, filled, storage_of_array, with_view
+from .recording import copy_of, device_within, filled, storage_of_array, with_view
 
 __all__ = ["concat", "concatenate", "stack", "unstack"]
 
@@ -69,7 +69,7 @@ def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
         raise ValueError(f"{op}: takes at least one array")
     if wanted is None:
         return promotion.in_common_dtype(op, *promotion.several(op, *given))
-    device = resolve_device(promotion.device_within(op, *given))
+    device = resolve_device(device_within(op, *given))
     dtype = as_device_dtype(wanted, device, op)
     for part in given:
         if isinstance(part, Array | np.ndarray) and not np.can_cast(part.dtype, dtype, "same_kind"):

@@ -22,7 +22,7 @@ from .._graph.primitives import Map
 from . import creation
 from .arguments import broadcast_shapes
 from .host_data import holds_arrays
-from .recording import copy_of, device_of, filled, require, scalar_cell
+from .recording import copy_of, device_within, filled, require, scalar_cell
 
 _KIND_NAMES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
 
@@ -102,7 +102,7 @@ def apply(function: Function, *operands: Any) -> Array:
 
 def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
     """Make the operands arrays on one device or Python scalars, and at least one an array."""
-    device = resolve_device(device_of(str(function), *operands))
+    device = resolve_device(device_within(str(function), *operands))
     is_double = any(
         isinstance(x, Array | np.ndarray) and x.dtype in dtypes.SINGLE_OF_DOUBLE for x in operands
     )

@@ -244,6 +244,6 @@ class Methods:
 
 
 def _with_parts(like: Array, real: Any, imag: Any) -> Array:
-    gputensor._api.promotion.device_within("assignment", like, real, imag)
+    gputensor._api.recording.device_within("assignment", like, real, imag)
     parts = (gputensor.asarray(part, like.real.dtype, device=like.device) for part in (real, imag))
     return gputensor._api.elementwise.make_complex(*parts)

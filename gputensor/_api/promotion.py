@@ -9,20 +9,11 @@ import numpy as np
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
-from .._engine.device import Device
 from . import creation, mapping
-from .host_data import holds_arrays, leaves_of
+from .host_data import holds_arrays
 from .recording import copy_of, device_of
 
 _JUST_ARRAY = frozenset([Array])
-
-
-def device_within(op: str, *values: Any) -> Device | None:
-    """`device_of`, which also looks into lists."""
-    for value in values:
-        if holds_arrays(value):
-            return device_of(op, *leaves_of(values))
-    return device_of(op, *values)
 
 
 def several(op: str, *values: Any) -> list[Array]:

@@ -19,6 +19,7 @@ from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.device import Device
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
 from .._graph.primitives import Primitive, Require, copying
+from .host_data import holds_arrays, leaves_of
 
 _VIEW, _CELL = attrgetter("_view"), attrgetter("_cell")
 
@@ -58,6 +59,14 @@ def device_of(op: str, *operands: object) -> Device | None:
                 )
             device = operand._device
     return device
+
+
+def device_within(op: str, *values: Any) -> Device | None:
+    """`device_of`, which also looks into lists."""
+    for value in values:
+        if holds_arrays(value):
+            return device_of(op, *leaves_of(values))
+    return device_of(op, *values)
 
 
 def with_view(x: Array, view: View) -> Array:

@@ -214,7 +214,7 @@ def _extreme(
 def _as_term(initial: Any, like: Array, op: str) -> Array:
     if np.ndim(initial):
         raise ValueError(f"{op}: initial takes a scalar, got shape {np.shape(initial)}")
-    return creation.full((), initial, like.dtype, device=like._device)
+    return creation.full((), initial, like.dtype, device=device_of(op, like, initial))
 
 
 def as_choice_of_terms(where: Any, x: Array, op: str) -> Array:

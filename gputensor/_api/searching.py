@@ -23,6 +23,7 @@ from .arguments import as_choice, as_int
 from .recording import (
     as_dense,
     device_of,
+    device_within,
     filled,
     record,
     record_with_siblings,
@@ -172,7 +173,7 @@ def search(table: Array, values: Array, finds: Literal["left", "right", "match"]
 
 def as_comparable(x1: Any, x2: Any, op: str) -> tuple[Array, Array]:
     """Both as arrays on one device. Python numbers take the precision of the array beside them."""
-    device = promotion.device_within(op, x1, x2)
+    device = device_within(op, x1, x2)
 
     def converted(x: Any, other: Any) -> Array:
         if isinstance(x, Array | np.ndarray) or not isinstance(other, Array | np.ndarray):

@@ -19,7 +19,7 @@ from .._graph.nodes import Call, Check, call_of, open_checks
 from .._graph.primitives import Assign, copying
 from . import creation, manipulation, mapping
 from .host_data import read_back
-from .recording import copy_call, copy_of, device_of, filled, storage_of_array, with_view
+from .recording import copy_call, copy_of, device_of, device_within, filled, storage_of_array, with_view
 
 #: A value with more open checks than this waits for their verdicts, rather than ask each on the device.
 _MAX_GUARDS = 4
@@ -117,7 +117,7 @@ def as_value_for(target: Array, value: Any, op: str) -> Array:
             return filled(device, (), value, target.dtype)
         except (TypeError, ValueError, OverflowError) as error:
             raise type(error)(f"{op}: an array of {target.dtype} cannot hold {value!r}: {error}") from None
-    return creation.as_array(value, device, op, target.dtype)
+    return creation.as_array(value, device_within(op, target, value), op, target.dtype)
 
 
 def fitted(value: Array, shape: Shape, op: str) -> Array:

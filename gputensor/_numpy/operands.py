@@ -9,10 +9,10 @@ import gputensor as gt
 
 from .._api.arguments import as_axes
 from .._api.creation import as_array
-from .._api.promotion import device_within as device_within
 from .._api.promotion import promoted as promoted
 from .._api.promotion import several as several
 from .._api.promotion import widened as widened
+from .._api.recording import device_within as device_within
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
