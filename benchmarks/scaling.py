@@ -62,7 +62,8 @@ def measure(case, x):
 def main():
     n = int(sys.argv[1]) if sys.argv[1:] else 4096
     results = []
-    for side in (n, round(n * 10**0.5 / 128) * 128):
+    # A ratio near the root of ten, with which a length keeps its small prime factors.
+    for side in (n, n * 25 // 8):
         x = gt.random.default_rng(0).random((side, side))
         gt.evaluate(x)
         results.append({name: measure(case, x) for name, case in CASES.items()})

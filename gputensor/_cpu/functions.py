@@ -87,6 +87,7 @@ _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "floor_divide": _floor_divide,
     "pow": _pow,
+    "reciprocal": lambda x: 1 / x,  # As the standard has it. NumPy's differs at a complex zero.
     "sign": _sign,
     "expm1": _expm1,
     "log1p": _log1p,

@@ -134,6 +134,7 @@ xp = _namespace(
     unique_all=lambda x: np.unique(x, True, True, True, equal_nan=False),
     unique_counts=lambda x: np.unique(x, True, return_counts=True, equal_nan=False)[::2],
     unique_inverse=lambda x: np.unique(x, True, True, equal_nan=False)[::2],
+    reciprocal=lambda x: 1 / x if x.dtype.kind == "c" else np.reciprocal(x),  # The standard's, at 0j too.
     sliding_window_view=np.lib.stride_tricks.sliding_window_view,
     conv=_convolution(transposed=False),
     conv_transpose=_convolution(transposed=True),
