@@ -16,6 +16,7 @@ import numpy as np
 import peers
 import torch
 import workloads
+from harness import print_target
 from timing import WARM_SECONDS, Runner, milliseconds
 
 import gputensor as gt
@@ -23,6 +24,23 @@ import gputensor as gt
 SUITES = ("standard", "fresh", "mirrored", "channels_last", "activated", "products")
 #: The relative L2 error allowed against float64. float16 has only its final rounding.
 TOLERANCE = {"float32": 1e-5, "float16": 4e-4}
+_MOVERS = {("max_unpool", "torch"): (2.2, 1.3), ("depth_to_space", "floor"): (0.88, 0.75)}
+#: For each suite, op and peer: the least geometric mean, and the least ratio of any one workload.
+TARGETS = {
+    "standard": {
+        ("conv_transpose float32", "torch"): (3, 1),
+        ("conv_transpose float32", "tf32"): (1.4, 0),
+        ("conv_transpose float32", "ort"): (7, 0),
+        ("conv_transpose float16", "ort"): (3, 3),
+        **_MOVERS,
+    },
+    "standard on cpu": {("conv_transpose float32", "torch"): (1, 0.4)},
+    "fresh": {("conv_transpose float32", "torch"): (2.2, 1), **_MOVERS},
+    "mirrored": {
+        (op, "torch"): (1.2, 0.6) for op in ("conv float32", "conv float16", "max_pool", "space_to_depth")
+    },
+    "products": {("square matmul", "torch"): (0.85, 0.5), ("other matmul", "torch"): (0.5, 0.5)},
+}
 
 
 def onnx_indices(indices, plane):
@@ -130,15 +148,25 @@ def print_row(row):
     )
 
 
-def print_summary(rows):
+def print_summary(rows, targets):
     def kind(row):
+        if row["op"] == "matmul":
+            return "square matmul" if row["name"].startswith("square") else "other matmul"
         return f"{row['op']} {row['dtype']}" if row["op"].startswith("conv") else row["op"]
 
     for name in dict.fromkeys(map(kind, rows)):
         for peer, label in PEERS.items():
             if ratios := [row[peer] / row["ours"] for row in rows if kind(row) == name and peer in row]:
                 mean = statistics.geometric_mean(ratios)
-                print(f"- {name} against {label}: geometric mean {mean:.2f}x, worst {min(ratios):.2f}x")
+                measure, found = (
+                    f"{name} against {label}",
+                    f"geometric mean {mean:.2f}x, worst {min(ratios):.2f}x",
+                )
+                if target := targets.get((name, peer)):
+                    is_met = mean >= target[0] and min(ratios) >= target[1]
+                    print_target(measure, found, "{}x, none below {}x".format(*target), is_met)
+                else:
+                    print(f"- {measure}: {found}")
 
 
 def main():
@@ -171,7 +199,7 @@ def main():
                     one = replace(one, x=[min(one.x[0], 2), *one.x[1:]])
                 rows.append(measure(one, device, ceilings, options))
                 print_row(rows[-1])
-        print_summary(rows)
+        print_summary(rows, TARGETS.get(suite if device == "cuda" else f"{suite} on cpu", {}))
     if options.json:
         with open(options.json, "w") as file:
             json.dump(report, file, indent=1)

@@ -8,6 +8,7 @@ _POWERS_OF_TWO = "|".join(str(2**power) for power in range(1, 25))
 #: What is measured, a regex for its cases' names, and the target for their mean and for the worst.
 _AGAINST_RIVALS = [
     ("power-of-two FFTs", rf"fft\.i?r?fft ({_POWERS_OF_TWO})", 0.7, 0.7),
+    ("FFTs of columns and images", r"fft\.(i?r?fft[2n].*|fft columns|i?hfft.*)", 0.7, 0.7),
     ("FFTs of other lengths", rf"fft\.i?r?fft (?!({_POWERS_OF_TWO})$)\d+", 0.3, 0.3),
     ("stacks of matrices", r"linalg\.\w+ stack \d+", 1, 0),
     ("large cholesky and solve", r"linalg\.(cholesky|solve)", 0.3, 0.3),

@@ -67,6 +67,17 @@ def test_a_skipped_write_leaves_a_void_target_void(webgpu, key):
             void.numpy()
 
 
+@pytest.mark.parametrize("key", [0, [0, 1]])
+def test_a_write_leaves_void_an_array_that_the_same_fault_also_reached_by_a_skipped_write(webgpu, key):
+    bad, skipped = gt.arange(4.0)[gt.asarray([0, 1, 2, 9])], gt.zeros(4)
+    skipped[:] = bad
+    void = skipped + bad
+    void[key] = 1
+    for _ in range(3):
+        with pytest.raises(IndexError):
+            void.numpy()
+
+
 def test_transfers_beside_a_rejected_batch_arrive(webgpu):
     for size in (3, 2**20):
         values = np.arange(size, dtype="float32")

@@ -13,6 +13,7 @@ from helpers import assert_equal
 
 import gputensor as gt
 from gputensor._api.mapping import Function, apply
+from gputensor._graph.tape import SHORTEST_CUT
 
 
 @pytest.fixture(autouse=True)
@@ -103,6 +104,30 @@ def test_ctrl_c_anywhere_in_a_recording_applies_its_write_once_or_not_at_all(web
     assert 50 < count < 1999
 
 
+def press_after_next_burst(device, monkeypatch):
+    def dispatch(*arguments):
+        monkeypatch.undo()
+        device._stream.dispatch(*arguments)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setitem(vars(device._stream), "dispatch", dispatch)
+
+
+def test_ctrl_c_stops_a_plan_that_is_cut_before_a_scatter(webgpu, monkeypatch):
+    x, target, index = gt.asarray(np.eye(2, dtype="float32")), gt.zeros(4), gt.asarray([1, 2])
+    value = gt.asarray(np.float32([5, 6]))
+    gt.synchronize()
+    webgpu._tape._before_last_cut, first = [], webgpu.counters.dispatches
+    for _ in range(SHORTEST_CUT):
+        x = x @ x
+    press_after_next_burst(webgpu, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        target[index] = value
+    assert webgpu.counters.dispatches - first < SHORTEST_CUT // 2
+    assert_equal(x, np.eye(2, dtype="float32"))
+    assert_equal(target, np.zeros(4, "float32"))
+
+
 @pytest.mark.parametrize("raises", [True, False])
 def test_ctrl_c_stops_a_long_plan_at_its_next_piece(webgpu, monkeypatch, raises):
     x, heard_at = gt.asarray(np.arange(4096, dtype="int32")), []
@@ -112,16 +137,11 @@ def test_ctrl_c_stops_a_long_plan_at_its_next_piece(webgpu, monkeypatch, raises)
         if raises:
             raise KeyboardInterrupt
 
-    def dispatch_and_press(*arguments):
-        monkeypatch.undo()
-        webgpu._stream.dispatch(*arguments)
-        signal.raise_signal(signal.SIGINT)
-
     signal.signal(signal.SIGINT, handler)
     with webgpu.overriding(submit_work=2**16):
         distances = abs(x[:, None] - x).max(1)
         first = webgpu.counters.dispatches
-        monkeypatch.setitem(vars(webgpu._stream), "dispatch", dispatch_and_press)
+        press_after_next_burst(webgpu, monkeypatch)
         with pytest.raises(KeyboardInterrupt) if raises else nullcontext():
             gt.evaluate(distances)
         assert_equal(distances, np.maximum(np.arange(4096), np.arange(4096)[::-1]).astype("int32"))

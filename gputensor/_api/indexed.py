@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from .._array import Array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
-from .._core.interrupts import uninterrupted
 from .._core.storage import Storage, storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes
 from .._graph.indexed import MAX_INDEX_ARRAYS, Bounds, Gather, Scatter, TrustedGather
@@ -186,10 +185,8 @@ def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
             _layout(selection), views, cell.node.size, cell.node.storage, is_unique, bool(guards)
         )
         sources += [writing.all_passed(target, guards)] if guards else []
-        voiding = cell.node.checks
-        with uninterrupted:
-            device.run(call, [cell, *(source._cell for source in sources)], into=cell)
-            writing.skip_on_fault(target, (*guards, cell.node.check) if cell.node.check else guards, voiding)
+        cells = [cell, *(source._cell for source in sources)]
+        writing.skip_on_fault(target, guards, lambda: device.run(call, cells, into=cell))
 
 
 def _apart_from(target: Array, source: Array) -> Array:

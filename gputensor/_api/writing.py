@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -49,16 +49,11 @@ def assign(target: Array, value: Any, op: str) -> None:
             with cell.origin.passing_on(target, target._view.covers(cell.node.size)):
                 return assign(target, value, op)
         guards = guards_of(target, value)
-        deciding = guards + cell.node.skipped_writes
-        if not deciding:
+        if not guards and not cell.node.skipped_writes:
             return overwrite(target, value)
         if guards:
             value = mapping.apply(mapping.WHERE, all_passed(target, guards), value, target)
-        # An unguarded write of the whole array leaves nothing of a void value.
-        voiding = cell.node.checks if guards else ()
-        with uninterrupted:
-            overwrite(target, value)
-            skip_on_fault(target, deciding, voiding)
+        skip_on_fault(target, guards, lambda: overwrite(target, value))
 
 
 def assign_where(target: Array, mask: Any, value: Array, op: str) -> None:
@@ -152,15 +147,18 @@ def all_passed(like: Array, checks: tuple[Check, ...]) -> Array:
     return result
 
 
-def skip_on_fault(target: Array, checks: tuple[Check, ...], voiding: tuple[Check, ...]) -> None:
-    """Note that `checks` only decided whether a write happened. Those `voiding` the target still do.
-
-    Until this is noted they all void it, so no Ctrl-C may come between the write and this.
-    """
-    node = target._cell.node
-    deciding = set(checks)
-    node.checks = open_checks(check for check in voiding + node.checks if check not in deciding)
-    node.skipped_writes = open_checks(node.skipped_writes + checks)
+def skip_on_fault(target: Array, guards: tuple[Check, ...], write: Callable[[], object]) -> None:
+    """Record a write that does nothing if one of `guards` fails, or its own check. Those void nothing."""
+    cell = target._cell
+    # A failed guard could displace the check that voids the target already.
+    voiding, skipped = cell.node.checks if guards else (), cell.node.skipped_writes
+    target._device.cut_if_due()
+    with uninterrupted:  # Until the last line, the guards do void the target.
+        write()
+        node = cell.node
+        deciding = (*guards, node.check) if node.check else guards
+        node.skipped_writes = open_checks(node.skipped_writes + skipped + deciding)
+        node.checks = open_checks(check for check in voiding + node.checks if check not in deciding)
 
 
 def to_be_filled_from(blank: Array, *sources: Array) -> Array:

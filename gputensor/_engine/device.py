@@ -67,6 +67,9 @@ class Device(ABC):
     def run_with_siblings(self, call: Call, operands: Sequence[Cell]) -> list[Cell]:
         """Like `run`, for a primitive with several results."""
 
+    def cut_if_due(self) -> None:  # noqa: B027
+        """Start the recorded work now, if the next `run` would. A caller may be about to hold Ctrl-C back."""
+
     def ask(self, check: Check) -> Cell:
         """A boolean: whether the check found no fault. A device that raises at once has no checks."""
         raise NotImplementedError

@@ -51,7 +51,7 @@ class Executor:
     def encode(self, compiled: Compiled, nodes: list[Node], may_stop: bool) -> bool:
         """Returns whether it got to the end. A long plan waits for the device, so Ctrl-C may stop it."""
         for part in compiled.parts:
-            if uninterrupted.was_interrupted and may_stop and uninterrupted.is_holding_back():
+            if may_stop and uninterrupted.is_holding_back():
                 return False
             if not self._encode_part(part, nodes, may_stop and part.can_start_again):
                 return False
@@ -85,7 +85,7 @@ class Executor:
             stream.copy(source, 0, target, 0, source.nbytes)
             batches.append(stream.batch)
         for burst in part.bursts:
-            if uninterrupted.was_interrupted and may_stop and uninterrupted.is_holding_back():
+            if may_stop and uninterrupted.is_holding_back():
                 return False
             stream.dispatch(burst, table)
             batches.append(stream.batch)

@@ -131,9 +131,8 @@ class WebGpuDevice(Device):
             tape, recorder = self._tape, recorder_for(self) if recorders else None
             if recorder:
                 recorder.note([*operands, into] if into else operands)
-            elif len(tape.calls) >= SHORTEST_CUT and type(call.op) is not Sibling and tape.ends_here():
-                self._flush(())
-                self._pacer.submit_soon()
+            elif len(tape.calls) >= SHORTEST_CUT and type(call.op) is not Sibling:
+                self.cut_if_due()
             node, inputs = Node(call.storage, call.size), []
             for cell in operands:
                 source = cell.node
@@ -161,6 +160,12 @@ class WebGpuDevice(Device):
             for position, (shape, storage) in enumerate(call.op.siblings):
                 cells.append(run(call_of(Sibling(shape, storage, position), (call.result,)), cells[:1]))
         return cells
+
+    def cut_if_due(self) -> None:
+        with self.lock:
+            if len(self._tape.calls) >= SHORTEST_CUT and self._tape.ends_here():
+                self._flush(())
+                self._pacer.submit_soon()
 
     def ask(self, check: Check) -> Cell:
         with self.lock:
