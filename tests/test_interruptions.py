@@ -117,13 +117,13 @@ def test_ctrl_c_stops_a_plan_that_is_cut_before_a_scatter(webgpu, monkeypatch):
     x, target, index = gt.asarray(np.eye(2, dtype="float32")), gt.zeros(4), gt.asarray([1, 2])
     value = gt.asarray(np.float32([5, 6]))
     gt.synchronize()
-    webgpu._tape._before_last_cut, first = [], webgpu.counters.dispatches
-    for _ in range(SHORTEST_CUT):
+    while len(webgpu._tape.calls) < SHORTEST_CUT:
         x = x @ x
+    webgpu._tape._before_last_cut, first = [], webgpu.counters.dispatches
     press_after_next_burst(webgpu, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         target[index] = value
-    assert webgpu.counters.dispatches - first < SHORTEST_CUT // 2
+    assert webgpu.counters.dispatches - first < SHORTEST_CUT // 4
     assert_equal(x, np.eye(2, dtype="float32"))
     assert_equal(target, np.zeros(4, "float32"))
 
