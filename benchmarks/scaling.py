@@ -4,7 +4,8 @@ python benchmarks/scaling.py [n]
 """
 
 import sys
-import time
+
+from timing import Runner, milliseconds, warm_up
 
 import gputensor as gt
 
@@ -47,16 +48,10 @@ CASES = {
 
 
 def measure(case, x):
-    """The best time in seconds, and the most bytes in use."""
+    """The time of one call in milliseconds, and the most bytes in use."""
     gt.free_memory()
     x.device.counters.peak_bytes = 0
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        gt.evaluate(case(x))
-        gt.synchronize()
-        times.append(time.perf_counter() - start)
-    return min(times), gt.stats().peak_bytes
+    return milliseconds(Runner(lambda: gt.evaluate(case(x)), gt.synchronize), 0.05), gt.stats().peak_bytes
 
 
 def main():
@@ -65,13 +60,13 @@ def main():
     # A ratio near the root of ten, with which a length keeps its small prime factors.
     for side in (n, n * 25 // 8):
         x = gt.random.default_rng(0).random((side, side))
-        gt.evaluate(x)
+        warm_up(Runner(lambda x=x: gt.evaluate(x + x), gt.synchronize))
         results.append({name: measure(case, x) for name, case in CASES.items()})
     print(f"{x.device!r}: {(side / n) ** 2:.1f} times the elements of {n} x {n} float32")
     print("| Op | ms | times as long | times the memory |\n|---|---|---|---|")
     for name in CASES:
-        (seconds, nbytes), (more_seconds, more_bytes) = (result[name] for result in results)
-        print(f"| {name} | {1e3 * seconds:.2f} | {more_seconds / seconds:.1f} | {more_bytes / nbytes:.1f} |")
+        (time, nbytes), (longer, more_bytes) = (result[name] for result in results)
+        print(f"| {name} | {time:.2f} | {longer / time:.1f} | {more_bytes / nbytes:.1f} |")
 
 
 if __name__ == "__main__":

@@ -214,3 +214,10 @@ def test_large_transposed_and_shifted_views_are_read_in_their_order(dtype):
         )
 
     assert_same_as_numpy(program)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tan", "asinh"])
+def test_a_function_of_a_value_that_the_compiler_knows_has_the_bits_of_a_stored_one(webgpu, name):
+    function, whole = getattr(gt, name), gt.asarray(np.ones(16, "uint8"))
+    want = function(gt.asarray(np.ones(16, bool))).numpy()
+    assert_same_bits(function(gt.isfinite(whole)), want)
