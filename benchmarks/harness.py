@@ -138,16 +138,22 @@ def print_target(measure, found, target, is_met):
 def print_mean(measure, rows, column="ours", mean_target=None, worst_target=0):
     """The geometric mean and the worst of the rows' speedups."""
     ratios = {row["title"]: ratio for row in rows if (ratio := speedup(row, column))}
+    is_whole = not any(column in row.get("failures", ()) for row in rows)
+    print_ratios(measure, list(ratios.items()), mean_target, worst_target, is_whole)
+
+
+def print_ratios(measure, ratios, mean_target=None, worst_target=0, is_whole=True):
+    """The geometric mean and the worst of `(name, ratio)` pairs, beside their targets if they have any."""
     if not ratios:
         return
-    mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.get)
-    found = f"geometric mean {mean:.2f}x of {len(ratios)}, worst {ratios[worst]:.2f}x ({worst})"
+    mean = statistics.geometric_mean(ratio for _, ratio in ratios)
+    name, worst = min(ratios, key=lambda pair: pair[1])
+    found = f"geometric mean {mean:.2f}x of {len(ratios)}, worst {worst:.2f}x ({name})"
     if mean_target is None:
         print(f"- {measure}: {found}")
         return
     target = f"{mean_target}x" + (f", none below {worst_target}x" if worst_target else "")
-    is_whole = not any(column in row.get("failures", ()) for row in rows)
-    print_target(measure, found, target, is_whole and mean >= mean_target and ratios[worst] >= worst_target)
+    print_target(measure, found, target, is_whole and mean >= mean_target and worst >= worst_target)
 
 
 def print_failures(rows, always=False):

@@ -8,7 +8,6 @@ gputensor does.
 
 import argparse
 import json
-import statistics
 from dataclasses import replace
 from math import prod
 
@@ -16,7 +15,7 @@ import numpy as np
 import peers
 import torch
 import workloads
-from harness import print_target
+from harness import print_ratios
 from timing import WARM_SECONDS, Runner, milliseconds
 
 import gputensor as gt
@@ -156,17 +155,10 @@ def print_summary(rows, targets):
 
     for name in dict.fromkeys(map(kind, rows)):
         for peer, label in PEERS.items():
-            if ratios := [row[peer] / row["ours"] for row in rows if kind(row) == name and peer in row]:
-                mean = statistics.geometric_mean(ratios)
-                measure, found = (
-                    f"{name} against {label}",
-                    f"geometric mean {mean:.2f}x, worst {min(ratios):.2f}x",
-                )
-                if target := targets.get((name, peer)):
-                    is_met = mean >= target[0] and min(ratios) >= target[1]
-                    print_target(measure, found, "{}x, none below {}x".format(*target), is_met)
-                else:
-                    print(f"- {measure}: {found}")
+            ratios = [
+                (row["name"], row[peer] / row["ours"]) for row in rows if kind(row) == name and peer in row
+            ]
+            print_ratios(f"{name} against {label}", ratios, *targets.get((name, peer), ()))
 
 
 def main():

@@ -21,12 +21,12 @@ from .._engine.device import Device
 from .._engine.recorder import on_replay
 from .._graph.nodes import Call, Cell, Leaf, Node, call_of
 from .._graph.primitives import Map
-from .recording import copy_of, scalar_cell
+from .recording import copy_of, positions_cell, scalar_cell
 
 _BLOCK_BYTES = 16
 #: Up to this size a thread makes one element, so it has nothing to share.
 _SMALL_SIZE = 2**14
-_POSITION, _COUNTER = storage_of(dtypes.uint32), storage_of(dtypes.uint64)
+_COUNTER = storage_of(dtypes.uint64)
 _advancing = threading.Lock()
 
 
@@ -68,7 +68,7 @@ class Stream:
         return self.integers(device, 0, 2**64 - 1, shape, dtypes.uint64)
 
     def _record(self, device: Device, call: Call, shape: Shape, bounds: list[Cell]) -> Array:
-        positions = Cell(Node(_POSITION, call.size, None, Leaf.POSITIONS))
+        positions = positions_cell(call.size)
         key, number = _afresh(lambda: self._key), _afresh(self._advance)
         cell = device.run(call, [positions, positions, key, number, *bounds])
         return Array(device, cell, dense(shape))

@@ -5,20 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from .._array import Array
-from .._core import dtypes
 from .._core.dtypes import DType
-from .._core.storage import storage_of
 from .._core.view import View, dense
 from .._engine.device import Device
-from .._graph.nodes import Cell, Leaf, Node
-from .recording import scalar_cell
-
-_WORD = storage_of(dtypes.uint32)
+from .recording import positions_cell, scalar_cell
 
 
 def counter(device: Device, size: int, view: View | None = None) -> Array:
     """The uint32 numbers from 0 to before `size`, or a view of them."""
-    return Array(device, Cell(Node(_WORD, size, None, Leaf.POSITIONS)), view or dense((size,)))
+    return Array(device, positions_cell(size), view or dense((size,)))
 
 
 def constant(device: Device, value: Any, dtype: DType) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from .._array import Array
 from .._core.dtypes import HostArray
 from . import writing
+from .host_data import leaves_of
 from .recording import device_of
 
 _CONTAINERS = (list, tuple, deque, ValuesView)
@@ -18,11 +19,7 @@ _CONTAINERS = (list, tuple, deque, ValuesView)
 
 def leaves(value: Any) -> Iterator[Any]:
     """What an argument holds, through any lists and tuples."""
-    if isinstance(value, _CONTAINERS):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
+    return leaves_of(value, _CONTAINERS)
 
 
 def call(

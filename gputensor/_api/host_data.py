@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,10 +33,15 @@ def is_text_or_dates(value: Any) -> bool:
     return not holds_arrays(value) and np.asarray(value).dtype.kind in "SUMmV"
 
 
-def leaves_of(obj: Any) -> Iterator[Any]:
-    if isinstance(obj, list | tuple):
+def has_doubles(values: Iterable[Any]) -> bool:
+    """Whether an array of double precision is among them. Python floats keep their digits beside one."""
+    return any(isinstance(x, Array | np.ndarray) and x.dtype in dtypes.SINGLE_OF_DOUBLE for x in values)
+
+
+def leaves_of(obj: Any, containers: tuple[type[Iterable[Any]], ...] = (list, tuple)) -> Iterator[Any]:
+    if isinstance(obj, containers):
         for item in obj:
-            yield from leaves_of(item)
+            yield from leaves_of(item, containers)
     else:
         yield obj
 

@@ -21,7 +21,7 @@ from .._graph.nodes import Call, call_of
 from .._graph.primitives import Map
 from . import creation
 from .arguments import broadcast_shapes
-from .host_data import holds_arrays
+from .host_data import has_doubles, holds_arrays
 from .recording import copy_of, device_within, filled, require, scalar_cell
 
 _KIND_NAMES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
@@ -103,9 +103,7 @@ def apply(function: Function, *operands: Any) -> Array:
 def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
     """Make the operands arrays on one device or Python scalars, and at least one an array."""
     device = resolve_device(device_within(str(function), *operands))
-    is_double = any(
-        isinstance(x, Array | np.ndarray) and x.dtype in dtypes.SINGLE_OF_DOUBLE for x in operands
-    )
+    is_double = has_doubles(operands)
 
     def normalised(operand: Any) -> Any:
         for kind in dtypes.DEFAULTS:  # np.float64 is a float, and np.complex128 a complex.
@@ -114,7 +112,7 @@ def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
         if isinstance(operand, np.generic):
             return creation.full((), operand.item(), operand.dtype, device=device)
         if is_double and isinstance(operand, list | tuple) and not holds_arrays(operand):
-            operand = np.asarray(operand)  # Python floats keep their digits beside doubles.
+            operand = np.asarray(operand)
         return creation.as_array(operand, device, str(function))
 
     converted = [normalised(operand) for operand in operands]

@@ -10,7 +10,7 @@ from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
 from . import creation, mapping
-from .host_data import holds_arrays
+from .host_data import has_doubles, holds_arrays
 from .recording import copy_of, device_of
 
 _JUST_ARRAY = frozenset([Array])
@@ -22,7 +22,7 @@ def several(op: str, *values: Any) -> list[Array]:
         device_of(op, *values)
         return list(values)
     given = [creation.as_array(x, None, op) if holds_arrays(x) else x for x in values]
-    if any(isinstance(x, Array | np.ndarray) and x.dtype in dtypes.SINGLE_OF_DOUBLE for x in given):
+    if has_doubles(given):
         given = [np.asarray(x) if isinstance(x, list | tuple | float | complex) else x for x in given]
     device = device_of(op, *given)
     return [creation.as_array(x, device, op) for x in given]

@@ -127,12 +127,19 @@ def filled(device: Device, shape: Shape, value: Any, dtype: DType) -> Array:
     return copy_of(Array(device, scalar_cell(value, dtype), dense(()).broadcast_to(shape)))
 
 
+_POSITION = storage_of(dtypes.uint32)
+
+
+def positions_cell(size: int) -> Cell:
+    """Elements that are each their own index. Only elementwise ops can read it."""
+    return Cell(Node(_POSITION, size, None, Leaf.POSITIONS))
+
+
 def positions(device: Device, shape: Shape, dtype: DType = dtypes.int64) -> Array:
     """0, 1, 2, ... in row-major order, computed wherever it is read."""
     if prod(shape) > MAX_ELEMENTS:
         raise MemoryError(f"an array has at most {MAX_ELEMENTS:,} elements, got {prod(shape):,}")
-    cell = Cell(Node(storage_of(dtypes.uint32), prod(shape), leaf=Leaf.POSITIONS))
-    return copy_of(Array(device, cell, dense(shape)), dtype)
+    return copy_of(Array(device, positions_cell(prod(shape)), dense(shape)), dtype)
 
 
 def require(condition: Array, error: type[Exception], message: str) -> Array:

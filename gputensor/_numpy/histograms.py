@@ -12,6 +12,7 @@ import numpy as np
 import gputensor as gt
 
 from .._api.arguments import as_int
+from .._api.parts import boxes
 from .._api.recording import as_dense, copy_of, filled, record
 from .._api.reductions import as_real_array
 from .._array import Array
@@ -53,12 +54,11 @@ def _tally_in_parts(keys_of: Callable[[slice], Array], x: Array, length: int, we
     most = x.device.most_elements(storage_of(dtypes.uint64))
     if x.size <= most:
         return _tally(keys_of(slice(None)), length, weights)
-    parts = (slice(first, first + most) for first in range(0, x.size, most))
     return reduce(
         gt.add,
         (
             _tally(keys_of(part), length, weights if weights is None else weights[part].copy())
-            for part in parts
+            for (part,) in boxes((x.size,), most)
         ),
     )
 

@@ -35,7 +35,7 @@ class Step:
     frees: tuple[int, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Plan:
     steps: tuple[Step, ...]
 

@@ -103,7 +103,7 @@ def meetings(op: Convolve, cells: Shape) -> list[list[tuple[int, int, int]]]:
     return found
 
 
-def _extents(op: Convolve, cells: Shape) -> Shape:
+def extents_of(op: Convolve, cells: Shape) -> Shape:
     """The outputs of a block along each axis."""
     return tuple(count * axis.out_step for count, axis in zip(cells, phases_of(op)))
 
@@ -116,7 +116,7 @@ def unroll(
     A read is an aligned run of those, or of pixels on the last axis, at an offset from the block's corner.
     """
     filters = set_filters(op)
-    tap_strides, total_strides = row_major_strides(op.kernel), row_major_strides(_extents(op, cells))
+    tap_strides, total_strides = row_major_strides(op.kernel), row_major_strides(extents_of(op, cells))
     reads: dict[Shape, int] = {}
     products = []
     for channel, meeting in product(range(channel_run), product(*meetings(op, cells))):
@@ -131,7 +131,7 @@ def unroll(
 
 def _stores(op: Convolve, cells: Shape) -> tuple[tuple[Store, ...], int]:
     """A thread's stores in the order of memory, and how many at a time are neighbours there."""
-    extents, filters = _extents(op, cells), set_filters(op)
+    extents, filters = extents_of(op, cells), set_filters(op)
     sums = [(at, f) for at in product(*map(range, extents)) for f in range(filters)]
     order = list(range(len(sums)))
     if not op.channels_last:

@@ -16,7 +16,7 @@ from ..fused import add_tail
 from ..job import Job, Launch
 from ..kernel import MAX_TRIPS, THREADS
 from . import blocks
-from .phases import cells_of, common_constants, packed_filter, phases_of, start_kernel, work_of
+from .phases import cells_of, common_constants, packed_filter, start_kernel, work_of
 
 _MOST_SUMS = 32
 
@@ -50,8 +50,7 @@ def packing(op: Convolve, caps: Capabilities) -> Packing:
 def build(job: Job[Convolve]) -> list[Launch]:
     op, cells = job.op, _block(job.op)
     tap_strides = row_major_strides(op.kernel)
-    extents = [count * axis.out_step for count, axis in zip(cells, phases_of(op))]
-    outputs = list(product(*map(range, extents)))
+    outputs = list(product(*map(range, blocks.extents_of(op, cells))))
     reads: dict[Shape, int] = {}
     products = []
     for meeting in product(*blocks.meetings(op, cells)):
