@@ -248,6 +248,18 @@ class Array(Operators, Methods):
         indexing.set_item(self, key, value)
 
 
+def new_array(device: Device, cell: Cell, view: View, is_read_only: bool = False) -> Array:
+    """`Array(...)` in two thirds of the time, for the paths that every op takes."""
+    x: Array = _new(Array)
+    x._device = device
+    x._cell = cell
+    x._view = view
+    x._is_read_only = is_read_only
+    return x
+
+
+_new = object.__new__
+
 # These modules make arrays, so they import this one. They come last, when the class exists.
 from ._api import creation, exchange, indexing, manipulation  # noqa: E402
 from ._display import notebook, text  # noqa: E402

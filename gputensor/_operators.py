@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 # Its modules import the array, so they are looked up only when an operator runs.
 from . import _api
-from ._api import foreign
+from ._api import foreign, functions
+from ._api.functions import Function
 from ._core.dtypes import bool_
 
 if TYPE_CHECKING:
@@ -28,41 +29,40 @@ def _is_ours_to_answer(other: object) -> bool:
 
 def _multiplies(x: Array, other: object) -> bool:
     """An integer scalar repeats a list, as in `[0] * x.max()`."""
-    if isinstance(other, _NUMBERS):
-        return True
     is_repeat = isinstance(other, list | tuple) and x._is_scalar and x.dtype.kind in "iu"
     return not is_repeat and _is_ours_to_answer(other)
 
 
-def _forward(lookup: Callable[[], _Binary]) -> _Binary:
+def _forward(function: Function) -> _Binary:
     def method(self: Array, other: Any) -> Any:
         is_ours = isinstance(other, _NUMBERS) or _is_ours_to_answer(other)
-        return lookup()(self, other) if is_ours else NotImplemented
+        return _api.mapping.apply(function, self, other) if is_ours else NotImplemented
 
     return method
 
 
-def _reflected(lookup: Callable[[], _Binary]) -> _Binary:
+def _reflected(function: Function) -> _Binary:
     def method(self: Array, other: Any) -> Any:
-        return lookup()(other, self) if _is_operand(other) else NotImplemented
+        is_ours = isinstance(other, _NUMBERS) or _is_operand(other)
+        return _api.mapping.apply(function, other, self) if is_ours else NotImplemented
 
     return method
 
 
-def _in_place(lookup: Callable[[], _Binary]) -> _Binary:
+def _in_place(compute: _Binary) -> _Binary:
     def method(self: Array, other: Any) -> Any:
         if not _is_operand(other):
             return NotImplemented
-        result = lookup()(self, other)
+        result = compute(self, other)
         return result if self._is_scalar else _api.writing.update(self, result)
 
     return method
 
 
-def _equality(lookup: Callable[[], _Binary], if_unlike: bool) -> _Binary:
+def _equality(function: Function, if_unlike: bool) -> _Binary:
     def method(self: Array, other: Any) -> Any:
-        if _is_ours_to_answer(other):
-            return lookup()(self, other)
+        if isinstance(other, _NUMBERS) or _is_ours_to_answer(other):
+            return _api.mapping.apply(function, self, other)
         if other is None or isinstance(other, str | bytes):
             # Python's answer would be one bool, and `x[x != None]` would then add an axis.
             return _api.recording.filled(self.device, self.shape, if_unlike, bool_)
@@ -71,8 +71,21 @@ def _equality(lookup: Callable[[], _Binary], if_unlike: bool) -> _Binary:
     return method
 
 
-def _all_forms(lookup: Callable[[], _Binary]) -> tuple[_Binary, _Binary, _Binary]:
-    return _forward(lookup), _reflected(lookup), _in_place(lookup)
+def _all_forms(function: Function) -> tuple[_Binary, _Binary, _Binary]:
+    return (
+        _forward(function),
+        _reflected(function),
+        _in_place(lambda x, y: _api.mapping.apply(function, x, y)),
+    )
+
+
+def _all_forms_of(compute: _Binary) -> tuple[_Binary, _Binary, _Binary]:
+    """For an operator that is more than one elementwise function."""
+    return (
+        lambda self, other: compute(self, other) if _is_ours_to_answer(other) else NotImplemented,
+        lambda self, other: compute(other, self) if _is_operand(other) else NotImplemented,
+        _in_place(compute),
+    )
 
 
 class Operators:
@@ -80,32 +93,34 @@ class Operators:
 
     __slots__ = ()
 
-    __add__, __radd__, __iadd__ = _all_forms(lambda: _api.elementwise.add)
-    __sub__, __rsub__, __isub__ = _all_forms(lambda: _api.elementwise.subtract)
-    __imul__ = _in_place(lambda: _api.elementwise.multiply)
-    __truediv__, __rtruediv__, __itruediv__ = _all_forms(lambda: _api.elementwise.divide)
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(lambda: _api.elementwise.floor_divide)
-    __mod__, __rmod__, __imod__ = _all_forms(lambda: _api.elementwise.remainder)
-    __pow__, __rpow__, __ipow__ = _all_forms(lambda: _api.elementwise.pow)
-    __and__, __rand__, __iand__ = _all_forms(lambda: _api.logic.bitwise_and)
-    __or__, __ror__, __ior__ = _all_forms(lambda: _api.logic.bitwise_or)
-    __xor__, __rxor__, __ixor__ = _all_forms(lambda: _api.logic.bitwise_xor)
-    __lshift__, __rlshift__, __ilshift__ = _all_forms(lambda: _api.logic.bitwise_left_shift)
-    __rshift__, __rrshift__, __irshift__ = _all_forms(lambda: _api.logic.bitwise_right_shift)
-    __matmul__, __rmatmul__, __imatmul__ = _all_forms(lambda: _api.linear_algebra.matmul)
+    __add__, __radd__, __iadd__ = _all_forms(functions.ADD)
+    __sub__, __rsub__, __isub__ = _all_forms(functions.SUBTRACT)
+    __imul__ = _all_forms(functions.MULTIPLY)[2]
+    __truediv__, __rtruediv__, __itruediv__ = _all_forms(functions.DIVIDE)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_forms(functions.FLOOR_DIVIDE)
+    __mod__, __rmod__, __imod__ = _all_forms(functions.REMAINDER)
+    __and__, __rand__, __iand__ = _all_forms(functions.BITWISE_AND)
+    __or__, __ror__, __ior__ = _all_forms(functions.BITWISE_OR)
+    __xor__, __rxor__, __ixor__ = _all_forms(functions.BITWISE_XOR)
+    __lshift__, __rlshift__, __ilshift__ = _all_forms(functions.BITWISE_LEFT_SHIFT)
+    __rshift__, __rrshift__, __irshift__ = _all_forms(functions.BITWISE_RIGHT_SHIFT)
+    __pow__, __rpow__, __ipow__ = _all_forms_of(lambda x, y: _api.elementwise.pow(x, y))
+    __matmul__, __rmatmul__, __imatmul__ = _all_forms_of(lambda x, y: _api.linear_algebra.matmul(x, y))
 
-    __eq__ = _equality(lambda: _api.logic.equal, False)  # type: ignore[assignment]
-    __ne__ = _equality(lambda: _api.logic.not_equal, True)  # type: ignore[assignment]
-    __lt__ = _forward(lambda: _api.logic.less)
-    __le__ = _forward(lambda: _api.logic.less_equal)
-    __gt__ = _forward(lambda: _api.logic.greater)
-    __ge__ = _forward(lambda: _api.logic.greater_equal)
+    __eq__ = _equality(functions.EQUAL, False)  # type: ignore[assignment]
+    __ne__ = _equality(functions.NOT_EQUAL, True)  # type: ignore[assignment]
+    __lt__ = _forward(functions.LESS)
+    __le__ = _forward(functions.LESS_EQUAL)
+    __gt__ = _forward(functions.GREATER)
+    __ge__ = _forward(functions.GREATER_EQUAL)
 
     def __mul__(self: Any, other: Any) -> Array:
-        return _api.elementwise.multiply(self, other) if _multiplies(self, other) else NotImplemented
+        is_ours = isinstance(other, _NUMBERS) or _multiplies(self, other)
+        return _api.mapping.apply(functions.MULTIPLY, self, other) if is_ours else NotImplemented
 
     def __rmul__(self: Any, other: Any) -> Array:
-        return _api.elementwise.multiply(other, self) if _multiplies(self, other) else NotImplemented
+        is_ours = isinstance(other, _NUMBERS) or _multiplies(self, other)
+        return _api.mapping.apply(functions.MULTIPLY, other, self) if is_ours else NotImplemented
 
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return _api.elementwise.floor_divide(self, other), _api.elementwise.remainder(self, other)

@@ -60,14 +60,14 @@ def as_axis(axis: Any, ndim: int, op: str) -> int:
 
 def as_axes(axis: Any, ndim: int, op: str) -> Shape:
     """None means all axes."""
-    return _axes(None if axis is None else as_ints(axis, "axis", op), ndim, op)
+    return _axes(axis if axis is None or type(axis) is int else as_ints(axis, "axis", op), ndim, op)
 
 
 @lru_cache(MEMO_SIZE)
-def _axes(axis: Shape | None, ndim: int, op: str) -> Shape:
+def _axes(axis: Shape | int | None, ndim: int, op: str) -> Shape:
     if axis is None:
         return tuple(range(ndim))
-    axes = tuple(as_axis(number, ndim, op) for number in axis)
+    axes = tuple(as_axis(number, ndim, op) for number in as_ints(axis, "axis", op))
     if len(set(axes)) < len(axes):
         raise ValueError(f"{op}: an axis is repeated in {axis}")
     return axes
@@ -89,7 +89,7 @@ def as_either(value: Any, other: Any, names: str, op: str) -> Any:
 def as_device_dtype(spec: Any, device: Device, op: str) -> DType:
     """A dtype that `device` can hold."""
     dtype = dtypes.as_dtype(spec, op)
-    if dtype in dtypes.SINGLE_OF_DOUBLE and not device.has_float64:
+    if not device.has_float64 and dtype in dtypes.SINGLE_OF_DOUBLE:
         raise TypeError(
             f"{op}: device {device} has no {dtype}. Convert to {dtypes.SINGLE_OF_DOUBLE[dtype]} with "
             f'dtype= or astype, or use device="cpu"'

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
@@ -71,7 +71,7 @@ class Stream:
         positions = positions_cell(call.size)
         key, number = _afresh(lambda: self._key), _afresh(self._advance)
         cell = device.run(call, [positions, positions, key, number, *bounds])
-        return Array(device, cell, dense(shape))
+        return new_array(device, cell, dense(shape))
 
     def _advance(self) -> bytes:
         with _advancing:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._array import Array
 from .._core import dtypes
-from . import creation
+from . import creation, functions
 from .arguments import as_either, as_int
 from .excerpts import as_excerpt
 from .mapping import WHERE, Function, apply, to_bool, to_complex, to_real
@@ -50,14 +50,8 @@ __all__ = [
     "where",
 ]
 
-_ADD = Function("add", "biufc")
-_SUBTRACT = Function("subtract", "iufc")
-_MULTIPLY = Function("multiply", "biufc")
 _SQUARE = Function("multiply", "iufc", bools_as=dtypes.int8, public_name="square")
-_DIVIDE = Function("divide", "fc", is_floating=True)
 _RECIPROCAL = Function("reciprocal", "fc", is_floating=True)
-_FLOOR_DIVIDE = Function("floor_divide", "iuf", bools_as=dtypes.int8)
-_REMAINDER = Function("remainder", "iuf", bools_as=dtypes.int8)
 _POW = Function("pow", "iufc", bools_as=dtypes.int8)
 _SQRT = Function("sqrt", "fc", is_floating=True)
 _HYPOT = Function("hypot", "f", is_floating=True)
@@ -88,22 +82,22 @@ _ISNAN = Function("isnan", "biufc", result=to_bool)
 
 def add(x1: Any, x2: Any, /) -> Array:
     """`x1 + x2`. Integers wrap."""
-    return apply(_ADD, x1, x2)
+    return apply(functions.ADD, x1, x2)
 
 
 def subtract(x1: Any, x2: Any, /) -> Array:
     """`x1 - x2`. Integers wrap."""
-    return apply(_SUBTRACT, x1, x2)
+    return apply(functions.SUBTRACT, x1, x2)
 
 
 def multiply(x1: Any, x2: Any, /) -> Array:
     """`x1 * x2`. Integers wrap."""
-    return apply(_MULTIPLY, x1, x2)
+    return apply(functions.MULTIPLY, x1, x2)
 
 
 def divide(x1: Any, x2: Any, /) -> Array:
     """`x1 / x2`, as floats. A real quotient is correctly rounded."""
-    return apply(_DIVIDE, x1, x2)
+    return apply(functions.DIVIDE, x1, x2)
 
 
 def reciprocal(x: Any, /) -> Array:
@@ -113,12 +107,12 @@ def reciprocal(x: Any, /) -> Array:
 
 def floor_divide(x1: Any, x2: Any, /) -> Array:
     """`x1 // x2`: the quotient rounded down. An integer divided by zero gives 0."""
-    return apply(_FLOOR_DIVIDE, x1, x2)
+    return apply(functions.FLOOR_DIVIDE, x1, x2)
 
 
 def remainder(x1: Any, x2: Any, /) -> Array:
     """`x1 % x2`, with the sign of `x2`. An integer divided by zero leaves 0."""
-    return apply(_REMAINDER, x1, x2)
+    return apply(functions.REMAINDER, x1, x2)
 
 
 def sqrt(x: Any, /) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core.dtypes import HostArray
 from .._core.view import MEMO_SIZE, Shape, View, merge_axes
 from .._graph.ordering import INDEX_STORAGE
@@ -16,7 +16,6 @@ from . import creation, excerpts, indexed, joining, manipulation, parts, searchi
 from .recording import copy_of, device_of, with_view
 
 _BASIC = frozenset([int, slice, type(None), type(Ellipsis)])
-_BOUNDS = frozenset([int, type(None)])
 
 
 class _Pick(NamedTuple):
@@ -47,7 +46,7 @@ def get_item(x: Array, key: Any) -> Array:
     if basic is not None:
         view = _basic_view(x._view, basic)
         if view.shape and x._view.shape:
-            return Array(x._device, x._cell, view, x._is_read_only)
+            return new_array(x._device, x._cell, view, x._is_read_only)
         part = x._with_view(view)
     elif len(key) == 1 and x.ndim and type(key[0]) is Array and key[0].dtype.kind in "iu":
         index = indexed.as_index(key[0], x, 0, x.shape[0], "indexing")
@@ -112,12 +111,15 @@ def _basic_key(key: tuple[Any, ...]) -> tuple[Any, ...] | None:
     """The key with its slices as tuples, which can be hashed. None unless it is all plain Python."""
     items = []
     for item in key:
-        kind = type(item)
-        if kind is slice:
+        if type(item) is slice:
             item = start, stop, step = item.start, item.stop, item.step
-            if type(start) not in _BOUNDS or type(stop) not in _BOUNDS or type(step) not in _BOUNDS:
+            if not (
+                (start is None or type(start) is int)
+                and (stop is None or type(stop) is int)
+                and (step is None or type(step) is int)
+            ):
                 return None
-        elif kind not in _BASIC:
+        elif type(item) not in _BASIC:
             return None
         items.append(item)
     return tuple(items)

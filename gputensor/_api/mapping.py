@@ -2,106 +2,89 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import Storage, storage_for_moved, storage_of
-from .._core.view import MEMO_SIZE, dense
+from .._core.view import MEMO_SIZE, View, dense
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from .._graph.nodes import Call, call_of
+from .._graph.nodes import Call, Cell, call_of
 from .._graph.primitives import Map
 from . import creation
 from .arguments import broadcast_shapes
+from .functions import EQUAL
+from .functions import Function as Function
+from .functions import to_bool as to_bool
 from .host_data import has_doubles, holds_arrays
-from .recording import copy_of, device_within, filled, require, scalar_cell
+from .recording import copy_of, device_within, filled, require, scalar_cells
 
 _KIND_NAMES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
 
 
-@dataclass(frozen=True, eq=False)
-class Function:
-    """An elementwise function: `<name>_<type>` in wgsl/functions, and `<name>` on NumPy."""
-
-    name: str
-    #: The dtype kinds that it is defined for, once its operands are promoted.
-    kinds: str
-    #: Whether integers are first promoted to floats, as in division.
-    is_floating: bool = False
-    #: The result's dtype, from that of the promoted operands.
-    result: Callable[[DType], DType] = lambda dtype: dtype
-    #: Whether the first operand is a condition and the result is one of the others, unchanged.
-    selects: bool = False
-    #: The kinds that it leaves as they are, as `floor` does integers.
-    keeps: str = ""
-    #: What booleans become first, if it does arithmetic on them.
-    bools_as: DType = dtypes.bool_
-    #: Whether it takes only the truth of each operand.
-    is_logical: bool = False
-    #: The same comparison of Python integers, if it is one. Integers compare exactly, whatever their dtypes.
-    comparison: Callable[[int, int], bool] | None = None
-    #: The name to use for float16, if computing in float32 and rounding will not do.
-    half_name: str | None = None
-    #: The name that errors give, if users know it by another.
-    public_name: str | None = None
-
-    def __str__(self) -> str:
-        return self.public_name or self.name
+#: Stands for the operands that a function does not take.
+_ABSENT: Any = object()
+#: The call and its device, and for each Python scalar its position and what makes a cell of it.
+#: A plain tuple unpacks faster than a named one.
+_Recipe = tuple[Call, Device, tuple[tuple[int, Callable[[Any], Cell]], ...]]
 
 
-#: The call, the dtypes that it takes its operands in, which of those are Python scalars, and whether a wide
-#: integer becomes a float32 for want of float64. A plain tuple unpacks faster than a named one.
-_Recipe = tuple[Call, tuple[DType, ...], tuple[int, ...], bool]
-
-
-def apply(function: Function, *operands: Any) -> Array:
-    device: Device | None = None
-    # Two items for each operand: an array's view and storage, or None and a Python scalar's type.
-    signature: tuple[Any, ...] = ()
-    cells = []
-    for operand in operands:
-        kind = type(operand)
-        if kind is Array and (device is None or operand._device is device):
-            device = operand._device
-            cell = operand._cell
-            signature += (operand._view, cell.node.storage)
-            cells.append(cell)
-        elif kind in dtypes.DEFAULTS:
-            signature += (None, kind)
-            cells.append(operand)
-        else:
-            return _apply_to_any(function, operands)
-    if device is None:
-        return _apply_to_any(function, operands)
-    call, operand_dtypes, scalars, may_round = _recipe(function, device.has_float64, signature)
-    if may_round:
-        return apply(
-            function, *(to_float(x, dtype, str(function)) for x, dtype in zip(operands, operand_dtypes))
-        )
+def apply(function: Function, x: Any, y: Any = _ABSENT, z: Any = _ABSENT) -> Array:
+    # Most of a script's time on the host is spent here, so one or two operands do without a loop.
+    cells: list[Any]
+    if z is not _ABSENT:
+        signature: tuple[Any, ...] = (function,)
+        cells = []
+        for one in (x, y, z):
+            is_array = type(one) is Array
+            signature += (one._view, one._cell.node.storage, one._device) if is_array else (type(one),)
+            cells.append(one._cell if is_array else one)
+        recipe = _recipe(*signature)
+    elif type(x) is not Array:
+        cells, recipe = [x, y], None
+        if type(y) is Array:
+            cells[1] = y._cell
+            recipe = _recipe(function, type(x), y._view, y._cell.node.storage, y._device)
+    elif type(y) is Array:
+        a, b = cells = [x._cell, y._cell]
+        recipe = _recipe(function, x._view, a.node.storage, x._device, y._view, b.node.storage, y._device)
+    elif y is _ABSENT:
+        cells = [x._cell]
+        recipe = _recipe(function, x._view, x._cell.node.storage, x._device)
+    else:
+        cells = [x._cell, y]
+        recipe = _recipe(function, x._view, x._cell.node.storage, x._device, type(y))
+    if recipe is None:
+        return _apply_to_any(function, tuple(one for one in (x, y, z) if one is not _ABSENT))
+    call, device, scalars = recipe
     try:
-        for position in scalars:
-            cells[position] = scalar_cell(cells[position], operand_dtypes[position])
+        for position, cell_of in scalars:
+            cells[position] = cell_of(cells[position])
     except OverflowError as error:
-        if function.comparison is None or operand_dtypes[0].kind not in "iu":
-            raise OverflowError(
-                f"{function}: {error}; convert the array to a wider dtype with astype"
-            ) from None
-        # The integer lies beyond every element, so each compares with it as 0 does.
-        verdict = function.comparison(*(0 if type(x) is Array else x for x in operands))
-        return filled(device, call.op.shape, verdict, dtypes.bool_)
-    return Array(device, device.run(call, cells), call.result)
+        return _apply_beyond_range(function, call, device, (x, y), error)
+    return new_array(device, device.run(call, cells), call.result)
+
+
+def _apply_beyond_range(
+    function: Function, call: Call, device: Device, operands: tuple[Any, ...], error: OverflowError
+) -> Array:
+    """A Python integer that the operands' dtype cannot hold can only be compared."""
+    assert isinstance(call.op, Map)
+    if function.comparison is None or call.op.operand_dtypes[0].kind not in "iu":
+        raise OverflowError(f"{function}: {error}; convert the array to a wider dtype with astype") from None
+    # It lies beyond every element, so each compares with it as 0 does.
+    verdict = function.comparison(*(0 if type(x) is Array else x for x in operands))
+    return filled(device, call.op.shape, verdict, dtypes.bool_)
 
 
 def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
-    """Make the operands arrays on one device or Python scalars, and at least one an array."""
+    """Make the operands arrays on one device or Python scalars, at least one an array, and none rounded."""
     device = resolve_device(device_within(str(function), *operands))
     is_double = has_doubles(operands)
 
@@ -118,15 +101,26 @@ def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
     converted = [normalised(operand) for operand in operands]
     if not any(isinstance(operand, Array) for operand in converted):
         converted = [creation.full((), operand, device=device) for operand in converted]
+    types = [x.dtype if isinstance(x, Array) else type(x) for x in converted]
+    dtype, first = _common_dtype(function, types[function.selects :], device.has_float64), function.selects
+    converted[first:] = [to_float(x, dtype, str(function)) for x in converted[first:]]
     return apply(function, *converted)
 
 
-@lru_cache(MEMO_SIZE)
-def _recipe(function: Function, has_float64: bool, signature: tuple[Any, ...]) -> _Recipe:
-    views, forms = [view or dense(()) for view in signature[::2]], signature[1::2]
+def _make_recipe(function: Function, *signature: Any) -> _Recipe | None:
+    """The signature has the view, storage and device of each array, and the type of any other operand.
+
+    There is no recipe unless the operands are as `_apply_to_any` leaves them.
+    """
+    views = [item if type(item) is View else dense(()) for item in signature if isinstance(item, View | type)]
+    forms: list[Any] = [item for item in signature if isinstance(item, Storage | type)]
+    devices = {item for item in signature if isinstance(item, Device)}
+    if len(devices) != 1 or not all(isinstance(form, Storage) or form in dtypes.DEFAULTS for form in forms):
+        return None
+    device = devices.pop()
     types = [form.dtype if isinstance(form, Storage) else form for form in forms]
     promoted = types[function.selects :]
-    dtype = _common_dtype(function, promoted, has_float64)
+    dtype = _common_dtype(function, promoted, device.has_float64)
     name, operand_dtypes = function.name, (dtypes.bool_,) * function.selects + (dtype,) * len(promoted)
     if dtype.kind in function.keeps:
         name = "copy"
@@ -142,11 +136,18 @@ def _recipe(function: Function, has_float64: bool, signature: tuple[Any, ...]) -
     if (function.selects or name == "copy") and all(isinstance(form, Storage) for form in moved):
         storage = storage_for_moved(dtype, *moved)
     shape = broadcast_shapes(str(function), *(view.shape for view in views))
-    op = Map(shape, storage, name, operand_dtypes)
-    may_round = any(isinstance(source, np.dtype) and _may_round(source, dtype) for source in promoted)
-    call = call_of(op, tuple(view.broadcast_to(shape) for view in views))
-    scalars = tuple(position for position, form in enumerate(forms) if isinstance(form, type))
-    return call, operand_dtypes, scalars, may_round
+    if any(isinstance(source, np.dtype) and _may_round(source, dtype) for source in promoted):
+        return None
+    call = call_of(Map(shape, storage, name, operand_dtypes), tuple(one.broadcast_to(shape) for one in views))
+    scalars = [
+        (position, scalar_cells(form, operand_dtypes[position]))
+        for position, form in enumerate(forms)
+        if isinstance(form, type)
+    ]
+    return call, device, tuple(scalars)
+
+
+_recipe: Callable[..., _Recipe | None] = lru_cache(MEMO_SIZE)(_make_recipe)
 
 
 def _common_dtype(function: Function, types: list[Any], has_float64: bool) -> DType:
@@ -186,10 +187,6 @@ def to_float(x: Any, dtype: DType, op: str) -> Any:
     return apply(WHERE, require(is_exact, ValueError, message), rounded, rounded)
 
 
-def to_bool(dtype: DType) -> DType:
-    return dtypes.bool_
-
-
 def to_complex(dtype: DType) -> DType:
     return dtypes.promote(dtype, complex)
 
@@ -198,5 +195,4 @@ def to_real(dtype: DType) -> DType:
     return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
 
 
-EQUAL = Function("equal", "biufc", result=to_bool, comparison=operator.eq)
 WHERE = Function("where", "biufc", selects=True)

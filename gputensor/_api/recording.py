@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from math import prod
 from operator import attrgetter
 from struct import Struct
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
@@ -31,13 +32,13 @@ def record(op: Primitive, *operands: Array) -> Array:
         views.append(x._view)
         cells.append(x._cell)
     call, device = call_of(op, tuple(views)), operands[0]._device
-    return Array(device, device.run(call, cells), call.result)
+    return new_array(device, device.run(call, cells), call.result)
 
 
 def run(call: Call, *operands: Array) -> Array:
     """Like `record`, for a caller that has memoised the call."""
     device = operands[0]._device
-    return Array(device, device.run(call, tuple(map(_CELL, operands))), call.result)
+    return new_array(device, device.run(call, [x._cell for x in operands]), call.result)
 
 
 def record_with_siblings(op: Primitive, *operands: Array) -> list[Array]:
@@ -70,7 +71,7 @@ def device_within(op: str, *values: Any) -> Device | None:
 
 
 def with_view(x: Array, view: View) -> Array:
-    return Array(x._device, x._cell, view, x._is_read_only)
+    return new_array(x._device, x._cell, view, x._is_read_only)
 
 
 def storage_of_array(x: Array) -> Storage:
@@ -86,7 +87,7 @@ def copy_of(x: Array, dtype: DType | None = None) -> Array:
     """A dense copy, cast to `dtype`. It costs nothing if it fuses into its reader."""
     source = x._cell.node.storage
     call = copy_call(x._view, source, source.dtype if dtype is None else dtype)
-    return Array(x._device, x._device.run(call, (x._cell,)), call.result)
+    return new_array(x._device, x._device.run(call, (x._cell,)), call.result)
 
 
 def as_dense(x: Array) -> Array:
@@ -123,8 +124,41 @@ def _scalar(value: Any, dtype: DType) -> tuple[Storage, int, bytes, Leaf]:
 _whole_scalar = lru_cache(MEMO_SIZE)(_scalar)
 
 
+_KEPT = (int, float, bool)
+
+
+class _Scalars(dict[Any, Cell]):
+    """The cells of one type of Python number in one dtype. They are shared, so no array may get one."""
+
+    def __init__(self, dtype: DType) -> None:
+        self._dtype = dtype
+
+    def __missing__(self, value: Any) -> Cell:
+        cell = scalar_cell(value, self._dtype)
+        # A zero equals that of the other sign.
+        if type(value) in _KEPT and (value or type(value) is not float):
+            if len(self) >= MEMO_SIZE:
+                self.clear()
+            self[value] = cell
+        return cell
+
+
+@cache
+def scalar_cells(kind: type, dtype: DType) -> Callable[[Any], Cell]:
+    """`scalar_cell` for numbers of this type that go straight to a `Map`."""
+    return _Scalars(dtype).__getitem__
+
+
 def filled(device: Device, shape: Shape, value: Any, dtype: DType) -> Array:
-    return copy_of(Array(device, scalar_cell(value, dtype), dense(()).broadcast_to(shape)))
+    kind: type = type(value)
+    cell = scalar_cells(kind, dtype)(value) if kind in _KEPT else scalar_cell(value, dtype)
+    call = _fill_call(shape, cell.node.storage)
+    return new_array(device, device.run(call, (cell,)), call.result)
+
+
+@lru_cache(MEMO_SIZE)
+def _fill_call(shape: Shape, storage: Storage) -> Call:
+    return copy_call(dense(()).broadcast_to(shape), storage, storage.dtype)
 
 
 _POSITION = storage_of(dtypes.uint32)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
@@ -24,7 +24,7 @@ from . import creation, elementwise, joining, manipulation, mapping
 from .arguments import as_axes, as_device_dtype
 from .creation import as_array, cast
 from .generated import constant
-from .recording import device_of, filled, storage_of_array, with_view
+from .recording import device_of, filled, with_view
 
 __all__ = ["all", "any", "count_nonzero", "max", "min", "prod", "sum"]
 
@@ -47,14 +47,15 @@ def fold(
 
     A float sum of one or more terms may be divided by `divisor` before that rounding.
     """
-    kept, terms = split_shape(x.shape, axes, keepdims)
-    if terms == 0:
-        return filled(x._device, kept, identity, dtype)
-    if terms > MAX_ELEMENTS:
-        x = _folded_in_part(x, function, identity, axes, dtypes.accumulator(dtype))
-        return fold(x, function, identity, axes, dtype, keepdims, divisor=divisor)
-    call = _fold_call(x._view, storage_of_array(x), function, identity, axes, dtype, divisor)
-    return Array(x._device, x._device.run(call, (x._cell,)), dense(kept))
+    call, result = _fold_call(
+        x._view, x._cell.node.storage, function, identity, axes, dtype, keepdims, divisor
+    )
+    if call:
+        return new_array(x._device, x._device.run(call, (x._cell,)), result)
+    if not x.size:
+        return filled(x._device, result.shape, identity, dtype)
+    x = _folded_in_part(x, function, identity, axes, dtypes.accumulator(dtype))
+    return fold(x, function, identity, axes, dtype, keepdims, divisor=divisor)
 
 
 def _folded_in_part(x: Array, function: str, identity: Any, axes: Shape, dtype: DType) -> Array:
@@ -95,13 +96,18 @@ def _fold_call(
     identity: Any,
     axes: Shape,
     dtype: DType,
+    keepdims: bool,
     divisor: float | None,
-) -> Call:
+) -> tuple[Call | None, View]:
+    """No call if there are no terms, or more than a kernel counts; and the result's view."""
     shape, terms = split_shape(view.shape, axes, False)
+    result = dense(split_shape(view.shape, axes, keepdims)[0])
+    if not 0 < terms <= MAX_ELEMENTS:
+        return None, result
     storage, accumulator = forms_for_fold(source, function, terms, dtype)
     fields = (shape, storage, function, accumulator, identity_bytes(identity, accumulator))
     op = Reduce(*fields) if divisor is None else Average(*fields, divisor)
-    return call_of(op, (with_axes_last(view, tuple(sorted(axes))),))
+    return call_of(op, (with_axes_last(view, tuple(sorted(axes))),)), result
 
 
 def forms_for_fold(source: Storage, function: str, terms: int, dtype: DType) -> tuple[Storage, DType]:
@@ -140,7 +146,8 @@ def terms_and_dtype(x: Any, dtype: Any, op: str) -> tuple[Array, DType]:
     """The operand of a sum or product, and the dtype of its result."""
     array = as_array(x, None, op)
     if dtype is None:
-        return array, _WIDEST_INTEGER.get(array.dtype.kind, array.dtype)
+        own = array.dtype
+        return array, _WIDEST_INTEGER.get(own.kind, own)
     result = as_device_dtype(dtype, array._device, op)
     return in_dtype(array, result), result
 
@@ -201,13 +208,14 @@ def _extreme(
     x: Array, function: str, bound: float, axis: Axes, keepdims: bool, initial: Any, where: Any, op: str
 ) -> Array:
     x = as_real_array(x, op)
-    identity = bound if x.dtype.kind == "f" else dtypes.range_of(x.dtype)[bound > 0]
+    dtype = x.dtype
+    identity = bound if dtype.kind == "f" else dtypes.range_of(dtype)[bound > 0]
     if initial is None:
         if where is not True:
             raise ValueError(f"{op}: where may leave no element, so it needs an initial value")
-        return fold(x, function, identity, as_occupied_axes(axis, x, op), x.dtype, keepdims)
+        return fold(x, function, identity, as_occupied_axes(axis, x, op), dtype, keepdims)
     axes = as_axes(axis, x.ndim, op)
-    found = fold(masked(x, where, identity, op), function, identity, axes, x.dtype, keepdims)
+    found = fold(masked(x, where, identity, op), function, identity, axes, dtype, keepdims)
     return (elementwise.minimum if bound > 0 else elementwise.maximum)(found, _as_term(initial, found, op))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._array import Array
-from .._core.dtypes import DType
+from .._core.dtypes import DType, add_alias
 from .creation import asarray
 
 
@@ -73,4 +73,6 @@ class ScalarType(type):
 
 def scalar_type(dtype: DType) -> ScalarType:
     # NumPy takes any object with one of the first two for a dtype. Pickles name the module.
-    return ScalarType(dtype.name, (), {"__numpy_dtype__": dtype, "dtype": dtype, "__module__": "gputensor"})
+    kind = ScalarType(dtype.name, (), {"__numpy_dtype__": dtype, "dtype": dtype, "__module__": "gputensor"})
+    add_alias(kind, dtype)
+    return kind

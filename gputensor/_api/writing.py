@@ -27,7 +27,7 @@ _MAX_GUARDS = 4
 
 def update(target: Array, result: Array) -> Array:
     """The write that ends `target += value` and its kin."""
-    if result.dtype != target.dtype and not np.can_cast(result.dtype, target.dtype, "same_kind"):
+    if result.dtype is not target.dtype and not np.can_cast(result.dtype, target.dtype, "same_kind"):
         raise TypeError(
             f"an in-place result of dtype {result.dtype} cannot be kept in an array of {target.dtype}"
         )
@@ -40,15 +40,17 @@ def update(target: Array, result: Array) -> Array:
 def assign(target: Array, value: Any, op: str) -> None:
     """`target[...] = value`. The value is read whole before anything is written."""
     require_writable(target, op)
-    value = fitted(as_value_for(target, value, op), target.shape, op)
-    cell = target._cell
-    if not target.size or (value._cell is cell and value._view is target._view):
+    cell, view = target._cell, target._view
+    if type(value) is Array and value._cell is cell and value._view is view:
         return  # As in the assignment that ends `x[i] += y`.
+    value = fitted(as_value_for(target, value, op), view.shape, op)
+    if not view.size or (value._cell is cell and value._view is view):
+        return
     with target._device.lock:
         if cell.origin:
             with cell.origin.passing_on(target, target._view.covers(cell.node.size)):
                 return assign(target, value, op)
-        guards = guards_of(target, value)
+        guards = value._cell.node.checks and guards_of(target, value)
         if not guards and not cell.node.skipped_writes:
             return overwrite(target, value)
         if guards:
@@ -103,8 +105,9 @@ def as_value_for(target: Array, value: Any, op: str) -> Array:
     """`value` as an array of the target's dtype, on its device."""
     device = target._device
     if isinstance(value, Array):
-        device_of(op, target, value)
-        return value if value.dtype == target.dtype else creation.cast(value, target.dtype)
+        if value._device is not device:
+            device_of(op, target, value)
+        return value if value.dtype is target.dtype else creation.cast(value, target.dtype)
     if isinstance(value, np.number | np.bool_) and value.dtype != target.dtype:
         value = value.item()  # So that one which does not fit raises, rather than wraps.
     if isinstance(value, bool | int | float | complex | np.number | np.bool_):
@@ -117,7 +120,7 @@ def as_value_for(target: Array, value: Any, op: str) -> Array:
 
 def fitted(value: Array, shape: Shape, op: str) -> Array:
     """`value` broadcast to `shape`. As in NumPy, it may have surplus leading axes of size 1."""
-    if value.shape == shape:
+    if value._view.shape == shape:
         return value
     surplus = value.ndim - len(shape)
     if surplus > 0 and value.shape[:surplus] == (1,) * surplus:
@@ -188,11 +191,12 @@ def overwrite(target: Array, value: Array) -> None:
         # Nothing of the old value is left, so the cell just takes a new one.
         device.run(copy_call(value._view, storage_of_array(value), value.dtype), (value._cell,), into=cell)
         return
-    widen_for(target, value)
+    if value._cell.node.storage is not cell.node.storage:
+        widen_for(target, value)
     if value._cell is cell:
         value = copy_of(value)  # The planner stores this first if it overlaps the target.
     call = _assign_call(target._view, value._view, cell.node.size, cell.node.storage)
-    device.run(call, (cell, value._cell), into=cell)
+    device.run(call, (cell, value._cell), cell)
 
 
 @lru_cache(MEMO_SIZE)

@@ -33,12 +33,22 @@ DEFAULTS: dict[type, DType] = {bool: bool_, int: int64, float: float32, complex:
 SINGLE_OF_DOUBLE = {float64: float32, complex128: complex64}
 
 _BY_LAYOUT = {(dtype.kind, dtype.itemsize): dtype for dtype in ALL}
+#: The usual spellings of each dtype, by their `id`. None of them is ever collected.
+_BY_IDENTITY = {id(spec): dtype for dtype in ALL for spec in (dtype, dtype.type)}
+_BY_IDENTITY |= {id(kind): dtype for kind, dtype in DEFAULTS.items()}
+_ALIASES: list[object] = []
+
+
+def add_alias(alias: object, dtype: DType) -> None:
+    """Let `as_dtype` know another spelling at sight."""
+    _ALIASES.append(alias)
+    _BY_IDENTITY[id(alias)] = dtype
 
 
 def as_dtype(spec: object, op: str) -> DType:
     """Turn anything that NumPy takes for a dtype into one of ours."""
-    if isinstance(spec, type) and spec in DEFAULTS:
-        return DEFAULTS[spec]
+    if id(spec) in _BY_IDENTITY:
+        return _BY_IDENTITY[id(spec)]
     try:
         dtype = None if spec is None else np.dtype(spec)  # type: ignore[call-overload]
     except TypeError:

@@ -17,7 +17,7 @@ class _Uninterrupted:
         self.find_main_thread()
         self._depth = 0
         self._handler: Any = None
-        self._was_interrupted = False
+        self.was_interrupted = False
 
     def find_main_thread(self) -> None:
         self._main_thread = main_thread().ident
@@ -36,16 +36,16 @@ class _Uninterrupted:
             self._depth -= 1
             if not self._depth and callable(self._handler):
                 _signal.signal(_SIGINT, self._handler)
-                if self._was_interrupted:
-                    self._was_interrupted = False
+                if self.was_interrupted:
+                    self.was_interrupted = False
                     self._handler(_SIGINT, None)
 
     def is_holding_back(self) -> bool:
         """Whether a Ctrl-C would be handled if the present block ended now."""
-        return self._was_interrupted and self._depth == 1 and get_ident() == self._main_thread
+        return self.was_interrupted and self._depth == 1 and get_ident() == self._main_thread
 
     def _note(self, number: int, frame: FrameType | None) -> None:
-        self._was_interrupted = True
+        self.was_interrupted = True
 
 
 uninterrupted = _Uninterrupted()

@@ -17,7 +17,7 @@ from .._webgpu.stream import Command, bursts_of
 class Part:
     """A segment as commands. They take what varies from a *table* that each run fills.
 
-    The table has the buffers by their places, the bytes of the `scalars` nodes, the status parameter, and
+    The table has the buffers by their places, the status parameter, the bytes of the `scalars` nodes, and
     the `pipelines`.
     """
 
@@ -34,11 +34,11 @@ class Part:
         self.bursts = bursts_of(commands, [launch.load for launch in launches])
 
     def _command(self, number: int, launch: Launch, places: dict[int, int]) -> Command:
-        first_scalar = len(self.segment.given) + len(self.segment.takes) + 1
-        status = first_scalar + len(self.scalars)
-        varying = [first_scalar + self.scalars.index(slot) for slot in launch.scalars]
+        status = len(self.segment.given) + len(self.segment.takes) + 1
+        varying = [status + 1 + self.scalars.index(slot) for slot in launch.scalars]
         varying += [status] * launch.has_status
-        bindings_in = itemgetter(status + 1 + number, *(places[slot] for slot in launch.slots))
+        pipeline = status + 1 + len(self.scalars) + number
+        bindings_in = itemgetter(pipeline, *(places[slot] for slot in launch.slots))
         x, y, z = (*launch.grid, 1)[:3]
         return Command(self.pipelines[number], bindings_in, launch.parameters, tuple(varying), x, y, z)
 

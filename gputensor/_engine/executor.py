@@ -33,7 +33,7 @@ class Executor:
     def flush(self, tape: Tape, targets: Sequence[Node], stores_held: bool) -> None:
         # Ctrl-C stops a plan early. If its handler does not raise, what is left is planned again.
         while True:
-            positions, structure = tape.snapshot()
+            nodes, positions, structure = tape.snapshot()
             if not structure:
                 return
             wanted: tuple[int, ...] = ()
@@ -42,7 +42,7 @@ class Executor:
                     wanted += (positions[node],)
             compiled = self.compile(structure, wanted, stores_held)
             with uninterrupted:
-                if self.encode(compiled, list(positions), True):
+                if self.encode(compiled, nodes, True):
                     return
 
     def _compile(self, structure: Structure, targets: tuple[int, ...], stores_held: bool) -> Compiled:
@@ -51,7 +51,7 @@ class Executor:
     def encode(self, compiled: Compiled, nodes: list[Node], may_stop: bool) -> bool:
         """Returns whether it got to the end. A long plan waits for the device, so Ctrl-C may stop it."""
         for part in compiled.parts:
-            if may_stop and uninterrupted.is_holding_back():
+            if uninterrupted.was_interrupted and may_stop and uninterrupted.is_holding_back():
                 return False
             if not self._encode_part(part, nodes, may_stop and part.can_start_again):
                 return False
@@ -65,18 +65,17 @@ class Executor:
         # This is the host's cost of a dispatch, and for a few items plain loops beat comprehensions.
         stream, segment = self._stream, part.segment
         leases: list[Lease] = []
-        for slot in segment.given:
-            leases.append(nodes[slot].data)
-        for nbytes in segment.takes:
-            leases.append(self._pool.take(nbytes))
         table: list[Any] = []
-        for lease in leases:
+        for slot in segment.given:
+            leases.append(lease := nodes[slot].data)
             table.append(lease.buffer)
-        table.append(self._ledger.lease.buffer)
+        for nbytes in segment.takes:
+            leases.append(lease := self._pool.take(nbytes))
+            table.append(lease.buffer)
+        check = None if part.checked is None else nodes[part.checked].check
+        table += self._ledger.lease.buffer, check and self._ledger.parameter_for(check)
         for slot in part.scalars:
             table.append(nodes[slot].data)
-        check = None if part.checked is None else nodes[part.checked].check
-        table.append(check and self._ledger.parameter_for(check))
         table += part.pipelines
 
         batches = []
@@ -85,7 +84,7 @@ class Executor:
             stream.copy(source, 0, target, 0, source.nbytes)
             batches.append(stream.batch)
         for burst in part.bursts:
-            if may_stop and uninterrupted.is_holding_back():
+            if uninterrupted.was_interrupted and may_stop and uninterrupted.is_holding_back():
                 return False
             stream.dispatch(burst, table)
             batches.append(stream.batch)

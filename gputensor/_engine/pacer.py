@@ -13,6 +13,7 @@ import contextlib
 import threading
 import time
 
+from .._core.stats import Stats
 from .._webgpu.stream import Stream
 
 #: No evaluated work waits much longer than this to be submitted.
@@ -23,8 +24,10 @@ _MOST_IN_A_SUBMIT = 16
 class Pacer:
     """Every method expects the device's lock to be held."""
 
-    def __init__(self, stream: Stream, lock: threading.RLock) -> None:
+    def __init__(self, stream: Stream, lock: threading.RLock, counters: Stats) -> None:
         self._stream = stream
+        self._counters = counters
+        self._dispatches = 0
         self._lock = lock
         self._waiting = 0
         self._batch = 1
@@ -34,6 +37,9 @@ class Pacer:
         self._is_stopped = False
 
     def submit_soon(self) -> None:
+        if self._dispatches == self._counters.dispatches and (self._waiting or not self._stream.has_work):
+            return  # As when the results of a replay are evaluated.
+        self._dispatches = self._counters.dispatches
         self._waiting += 1
         if time.perf_counter() - self._last_submit > _PAUSE_SECONDS:
             self._batch = 1

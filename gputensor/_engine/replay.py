@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from .._core.interrupts import uninterrupted
 from .._graph.nodes import Cell, Check, Node
 from .executor import Executor
 from .recorder import Recorder
+
+_STORAGE = attrgetter("node.storage")
 
 
 class Replay:
@@ -32,13 +35,13 @@ class Replay:
             for cell, fetch, value in recorder.lookups
         ]
 
-        positions, structure = recorder.tape.snapshot()
+        nodes, positions, structure = recorder.tape.snapshot()
         targets = tuple(positions[cell.node] for cell in written + made)
         self._compiled = executor.compile(structure, targets, False)
-        twins = {node: Node(node.storage, node.size, leaf=node.leaf) for node in positions}
+        twins = {node: Node(node.storage, node.size, leaf=node.leaf) for node in nodes}
         for node, twin in twins.items():
             twin.data = node.data if isinstance(node.data, bytes) else None
-        self._nodes = list(twins.values())
+        self._nodes = [twins[node] for node in nodes]
         self._storages = [recorder.inputs.get(cell, cell.node).storage for cell in given]
         self._inputs = [
             (cells.index(cell), twins[node]) for cell, node in recorder.inputs.items() if node in twins
@@ -67,7 +70,7 @@ class Replay:
                 cells.append(found)
             elif found != expected:
                 return None
-        return cells if [cell.node.storage for cell in cells] == self._storages else None
+        return cells if [*map(_STORAGE, cells)] == self._storages else None
 
     def written_among(self, cells: Sequence[Cell]) -> list[Node]:
         return [cells[number].node for number in self._written]

@@ -59,7 +59,7 @@ def pending_kernels(device: Device, cells: Sequence[Cell]) -> tuple[list[KernelR
         if not nodes:
             return [], 0
         gpu = cast("WebGpuDevice", device)
-        positions, structure = gpu._tape.snapshot()
+        _, positions, structure = gpu._tape.snapshot()
     needed = {positions[node] for node in nodes}
     steps = make_plan(structure, tuple(needed), True, gpu.caps).steps
     for position, entry in reversed(list(enumerate(entries_of(structure)))):

@@ -172,7 +172,7 @@ class SharingDevice(WebGpuDevice):
                 if cell.node.storage is not storage:
                     super().run(call_of(copying(whole.shape, storage), (whole,)), (cell,), cell)
             self._flush([cell.node for cell in shared])
-            still_read = self._tape.snapshot()[0]
+            still_read = self._tape.snapshot()[1]
             for cell in shared:
                 self._move_home(cell, {*still_read, *new_nodes}, cell.node in still_read)
             self._stream.submit()

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import Any, NoReturn
+from weakref import ref
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from .._core.stats import Stats
 from .._core.storage import Storage, storage_for_values, storage_of
 from .._core.view import View, dense
 from .._graph.fft import Fourier
-from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks
+from .._graph.nodes import Call, Cell, Check, Node, call_of, open_checks, pending
 from .._graph.primitives import Map, Passed, Sibling, copying
 from .._graph.spatial import Convolve, Packing
 from .._graph.tape import SHORTEST_CUT, Tape
@@ -40,7 +41,7 @@ from .replay import Replay
 
 #: Pending work keeps its inputs alive, so it runs once this many bytes were uploaded since the last flush.
 _MAX_PINNED_BYTES = 256 * 2**20
-_NODE, _CHECKS, _SKIPPED_WRITES = map(attrgetter, ("node", "checks", "skipped_writes"))
+_NODE = attrgetter("node")
 
 
 class _Forked:
@@ -77,7 +78,7 @@ class WebGpuDevice(Device):
         self._transfers = Transfers(handle, self._stream, self.lock)
         self._ledger = Ledger(handle, self._stream, self._transfers)
         self._executor = Executor(caps, self._stream, self._pool, self._ledger)
-        self._pacer = Pacer(self._stream, self.lock)
+        self._pacer = Pacer(self._stream, self.lock, self.counters)
         self._pinned_bytes = 0
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=lambda: setattr(self, "lock", _Forked()))
@@ -133,22 +134,17 @@ class WebGpuDevice(Device):
                 recorder.note([*operands, into] if into else operands)
             elif len(tape.calls) >= SHORTEST_CUT and type(call.op) is not Sibling:
                 self.cut_if_due()
-            node, inputs = Node(call.storage, call.size), []
-            for cell in operands:
-                source = cell.node
-                inputs.append(source)
-                if source.checks or source.skipped_writes:
-                    self._inherit_checks(node, source)
+            cell = pending(call, operands)
+            node = cell.node
+            if node.checks or node.skipped_writes:
+                self._ledger.is_crowded |= max(len(node.checks), len(node.skipped_writes)) > CROWD
             if call.size:  # Empty arrays never reach wgpu.
-                if call.is_checked:
-                    node.check = Check(call.op)
-                    node.checks += (node.check,)
-                node.call, node.inputs = call, inputs
-                tape.append(node, call)
+                tape.nodes.append(ref(node))
+                tape.calls.append(call)
                 if recorder:
                     recorder.add(node, call)
             if into is None:
-                return Cell(node)
+                return cell
             into.replace(node)
             return into
 
@@ -199,7 +195,7 @@ class WebGpuDevice(Device):
             cells = replay.inputs_for(arguments) if replay.executor is self._executor else None
             if cells is None or not self._store_cleanly(cells):
                 return None
-            if not self._tape.is_empty() and not self._tape.snapshot()[0].keys().isdisjoint(
+            if self._tape.nodes and not self._tape.snapshot()[1].keys().isdisjoint(
                 replay.written_among(cells)
             ):
                 return None  # A lazy array still reads what would be overwritten in place.
@@ -212,7 +208,8 @@ class WebGpuDevice(Device):
 
     def evaluate(self, cells: Sequence[Cell]) -> None:
         with self.lock:
-            self._flush([*map(_NODE, cells)])
+            if self._tape.nodes:
+                self._flush([*map(_NODE, cells)])
             self._pacer.submit_soon()
 
     def synchronize(self) -> None:
@@ -263,11 +260,6 @@ class WebGpuDevice(Device):
     def _copy(self, cell: Cell, view: View) -> Cell:
         return self.run(call_of(copying(view.shape, cell.node.storage), (view,)), (cell,))
 
-    def _inherit_checks(self, node: Node, source: Node) -> None:
-        node.checks = open_checks(node.checks + source.checks)
-        node.skipped_writes = open_checks(node.skipped_writes + source.skipped_writes)
-        self._ledger.is_crowded |= max(len(node.checks), len(node.skipped_writes)) > CROWD
-
     def _flush(self, targets: Sequence[Node]) -> None:
         if recorders and (recorder := current_recorder()) and recorder.device is self:
             return  # The recorded nodes read values that the tape would take for dead.
@@ -285,13 +277,13 @@ class WebGpuDevice(Device):
 
     def _store_cleanly(self, cells: Sequence[Cell]) -> bool:
         """Store the cells and wait for their open checks. Returns whether all passed."""
-        nodes = tuple(map(_NODE, cells))
-        if not self._tape.is_empty():
-            self._flush(nodes)
-        if not any(map(_CHECKS, nodes)) and not any(map(_SKIPPED_WRITES, nodes)):
-            return True
-        self._ledger.settle()
-        return _forget_passed_checks(nodes)
+        if self._tape.nodes:
+            self._flush([*map(_NODE, cells)])
+        for cell in cells:
+            if cell.node.checks or cell.node.skipped_writes:
+                self._ledger.settle()
+                return _forget_passed_checks([*map(_NODE, cells)])
+        return True
 
     def _raise_faults(self, node: Node) -> None:
         with self.lock:

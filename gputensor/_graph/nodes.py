@@ -6,7 +6,7 @@ the old one still sees the old value. Doing that in place is left to the planner
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
 from math import prod
@@ -72,6 +72,10 @@ def open_checks(checks: Iterable[Check]) -> tuple[Check, ...]:
     return tuple(kept)
 
 
+def no_cell() -> None:
+    """The `holder` of a node that no array can read."""
+
+
 class Node:
     """A dense run of `size` elements: pending while it has a `call`, else a leaf with `data`."""
 
@@ -87,8 +91,8 @@ class Node:
         self.leaf = leaf
         self.call: Call | None = None
         self.inputs: Sequence[Node] = ()
-        #: The cell through which arrays can still read it.
-        self.holder: ref[Cell] | None = None
+        #: Gives the cell through which arrays can still read it, if there is one.
+        self.holder: Callable[[], Cell | None] = no_cell
         #: The check whose status words this node's kernels are given.
         self.check: Check | None = None
         #: If one of these failed, the value is void and every read raises.
@@ -118,7 +122,7 @@ class Cell:
     def replace(self, node: Node) -> None:
         node.holder = ref(self)
         old, self.node, self.memo = self.node, node, None
-        old.holder = None
+        old.holder = no_cell
 
     def remember(self, key: Hashable, value: Any) -> None:
         if self.memo is None:
@@ -127,3 +131,34 @@ class Cell:
 
     def recall(self, key: Hashable) -> Any:
         return None if self.memo is None else self.memo.get(key)
+
+
+_new, _STORED = object.__new__, Leaf.STORED
+
+
+def pending(call: Call, operands: Sequence[Cell]) -> Cell:
+    """A cell with the result of the call. Every op comes here, so it does without the slower constructors."""
+    node: Node = _new(Node)
+    node.storage = call.storage
+    node.size = call.size
+    node.data = node.check = None
+    node.leaf = _STORED
+    node.call = call
+    node.inputs = inputs = []
+    node.checks = node.skipped_writes = ()
+    for operand in operands:
+        source = operand.node
+        inputs.append(source)
+        if source.checks or source.skipped_writes:
+            node.checks = open_checks(node.checks + source.checks)
+            node.skipped_writes = open_checks(node.skipped_writes + source.skipped_writes)
+    if not call.size:
+        node.store(None)
+    elif call.is_checked:
+        node.check = Check(call.op)
+        node.checks += (node.check,)
+    cell: Cell = _new(Cell)
+    cell.node = node
+    cell.memo = cell.origin = None
+    node.holder = ref(cell)
+    return cell

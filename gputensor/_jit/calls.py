@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 
 from .._api.creation import asarray
-from .._array import Array
+from .._array import Array, new_array
 from .._engine.device import Device
-from .._engine.recorder import Recorder, current_recorder
+from .._engine.recorder import Recorder, current_recorder, recorders
 from .._engine.selection import resolve_device
 from .._graph.nodes import Cell
 from .watching import PLAIN, Watch
@@ -64,7 +64,7 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
 
     @wraps(function)
     def jitted(*arguments: Any, **options: Any) -> Any:
-        if current_recorder():
+        if recorders and current_recorder():
             return function(*arguments, **options)  # It becomes part of its caller's recording.
         signature = _Signature(arguments, options)
         if not signature.host_arrays:
@@ -185,6 +185,8 @@ class _Recording(NamedTuple):
         return self.named_arguments.items() <= signature.cells.items() and self.watch.is_unchanged()
 
     def results_from(self, cells: list[Cell]) -> Any:
+        if type(self.result) is Array:
+            return _with_cell(self.result, cells[0])
         remaining = iter(cells)
         return _mapped(lambda x: _with_cell(x, next(remaining)) if type(x) is Array else x, self.result)
 
@@ -222,7 +224,7 @@ def _record(
 
 
 def _with_cell(x: Array, cell: Any) -> Array:
-    other = Array(x._device, cell, x._view, x._is_read_only)
+    other = new_array(x._device, cell, x._view, x._is_read_only)
     return other._as_variable() if hasattr(x, "_is_variable") else other
 
 

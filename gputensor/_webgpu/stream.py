@@ -161,9 +161,14 @@ class Stream:
             checked.wgpuQueueWriteBuffer(self._queue, target.handle, start, source, len(source))
         self._has_writes = True
 
+    @property
+    def has_work(self) -> bool:
+        """Whether a submit would start anything."""
+        return self._encoder is not None or self._has_writes
+
     def submit(self) -> int:
         """Start all that was encoded or written. Returns a ticket for `wait`."""
-        if self._encoder is not None or self._has_writes:
+        if self.has_work:
             with uninterrupted:
                 self._submit_batch()
         if len(self._in_flight) > _MAX_IN_FLIGHT:
