@@ -1,7 +1,8 @@
 """The primitives that slide a window over the spatial axes of a batch of images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -131,7 +132,8 @@ class MaxUnpool(Windowed):
         )
 
 
-class Packing(NamedTuple):
+@dataclass(frozen=True)
+class Packing:
     """How to rearrange a filter of shape `(groups, channels, filters, *kernel)` for one variant.
 
     Pad it with zeros to `padded`, reshape it to `split`, permute that by `order`, cut it into rows
@@ -146,6 +148,14 @@ class Packing(NamedTuple):
     #: If given, each group's rows form a slab for each column of this matrix, and its product with those
     #: slabs goes before them. After the last group comes the greatest magnitude in each channel.
     mixtures: tuple[tuple[float, ...], ...] = ()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Every call finds its packed filter by this, and mixtures have hundreds of numbers."""
+        return hash(astuple(self))
 
 
 @dataclass(frozen=True, eq=False)

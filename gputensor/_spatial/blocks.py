@@ -6,8 +6,11 @@ from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 from .._api.arguments import as_int
-from .._api.recording import copy_of, with_view
+from .._api.recording import copy_call
+from .._array import Array
+from .._core.storage import Storage
 from .._core.view import MEMO_SIZE, View, dense
+from .._graph.nodes import Call
 from .._graph.spatial import image_shape, split_image_shape
 from .geometry import as_word
 from .operands import Exchange
@@ -47,13 +50,16 @@ def _shuffle(op: str, x: Any, blocksize: int, mode: Mode, channels_last: bool, o
     mode = as_word(mode, ("DCR", "CRD"), "mode", op)
     exchange = Exchange(op, x, out=out)
     x = exchange.take(x)
-    source, result = _views(op, x._view, as_int(blocksize, "blocksize", op), mode, bool(channels_last))
-    return exchange.give(with_view(copy_of(with_view(x, source)), result))
+    block, device, cell = as_int(blocksize, "blocksize", op), x._device, x._cell
+    copy, result = _shuffling(op, x._view, cell.node.storage, block, mode, bool(channels_last))
+    return exchange.give(Array(device, device.run(copy, (cell,)), result))
 
 
 @lru_cache(MEMO_SIZE)
-def _views(op: str, view: View, block: int, mode: Mode, channels_last: bool) -> tuple[View, View]:
-    """The input with its axes in the order of the output's elements, and the output."""
+def _shuffling(
+    op: str, view: View, storage: Storage, block: int, mode: Mode, channels_last: bool
+) -> tuple[Call, View]:
+    """A copy of the input with its axes in the order of the output's elements, and the output's view."""
     if block < 1:
         raise ValueError(f"{op}: blocksize must be at least 1, got {block}")
     to_space = op == "depth_to_space"
@@ -77,4 +83,5 @@ def _views(op: str, view: View, block: int, mode: Mode, channels_last: bool) -> 
     deep, wide = (f"nhw{depth}", "nhiwjc") if channels_last else (f"n{depth}hw", "nchiwj")
     before, after = (deep, wide) if to_space else (wide, deep)
     split = view.split(tuple(sizes[axis] for axis in before))
-    return split.permute([before.index(axis) for axis in after]), dense(shape)
+    source = split.permute([before.index(axis) for axis in after])
+    return copy_call(source, storage, storage.dtype), dense(shape)

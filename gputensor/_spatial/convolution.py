@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._api.arguments import as_int
 from .._api.mapping import to_float
-from .._api.recording import as_dense, copy_of, filled, record, with_view
+from .._api.recording import as_dense, copy_of, filled, with_view
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import storage_of
 from .._core.view import MEMO_SIZE, Shape, View, dense
+from .._graph.nodes import Call, Cell, call_of
 from .._graph.spatial import Convolve, image_shape
 from .filters import PackedFilter, finiteness_of, packed_form, weights_of
 from .geometry import (
@@ -110,16 +111,13 @@ def _call(
         w = weights_of(w, name, channels_last, exchange.device)
     else:
         exchange = Exchange(name, x, w, bias, output_shape, out=out)
-    x, w, bias = (
-        exchange.take(x),
-        exchange.take(w, "w"),
-        None if bias is None else exchange.take(bias, "bias"),
-    )
-    op, filter_view = _convolution(
+    x, w = exchange.take(x), exchange.take(w, "w")
+    bias = None if bias is None else exchange.take(bias, "bias")
+    layer = _layer(
         window,
-        x.shape,
+        x._view.shape,
         w._view,
-        None if bias is None else bias.shape,
+        None if bias is None else bias._view.shape,
         (x.dtype, w.dtype) if bias is None else (x.dtype, w.dtype, bias.dtype),
         exchange.device.has_float64,
         as_int(group, "group", name),
@@ -127,11 +125,24 @@ def _call(
         as_attribute(output_padding, "output_padding", name),
         as_attribute(output_shape, "output_shape", name),
     )
-    return exchange.give(_convolve(name, op, x, with_view(w, filter_view), bias), epilogue)
+    return exchange.give(_convolve(name, layer, x, w, bias), epilogue)
+
+
+class _Layer(NamedTuple):
+    """All that follows from a call's attributes, and from its operands' shapes and dtypes."""
+
+    op: Convolve
+    #: The filter as `(groups, channels, filters, *kernel)`.
+    filter_view: View
+    sum_dtype: DType
+    #: Whether all operands are floats, and none is empty.
+    is_usual: bool
+    #: Whether taps can be absent, and an infinite weight could make a NaN of one.
+    may_spoil_absent_taps: bool
 
 
 @lru_cache(MEMO_SIZE)
-def _convolution(
+def _layer(
     window: Window,
     shape: Shape,
     w: View,
@@ -142,8 +153,7 @@ def _convolution(
     channels_last: bool,
     output_padding: Ints,
     output_shape: Ints,
-) -> tuple[Convolve, View]:
-    """The primitive, and the filter seen as `(groups, channels, filters, *kernel)`."""
+) -> _Layer:
     name, transposed = window.op, window.op == "conv_transpose"
     dtype = dtypes.promote(*operand_dtypes, float, has_float64=has_float64)
     if dtype.kind == "c":
@@ -167,7 +177,9 @@ def _convolution(
     spatial = [axis.positions if transposed else axis.windows for axis in axes]
     result = image_shape(batch, outputs, spatial, channels_last)
     op = Convolve(result, storage_of(dtype), axes, channels_last, transposed, groups, channels // groups)
-    return op, filter_view
+    are_floats = [operand.kind == "f" for operand in operand_dtypes]
+    is_usual = all(are_floats) and 0 not in (*shape, *w.shape)
+    return _Layer(op, filter_view, dtypes.accumulator(dtype), is_usual, transposed and are_floats[1])
 
 
 def _filter_view(name: str, w: View, rank: int, channels: int, groups: int, channels_last: bool) -> View:
@@ -192,32 +204,48 @@ def _filter_view(name: str, w: View, rank: int, channels: int, groups: int, chan
     return split if transposed else split.permute((0, 2, 1, *range(3, 3 + rank)))
 
 
-def _convolve(name: str, op: Convolve, x: Array, weights: Array, bias: Array | None) -> Array:
-    device, dtype = x._device, op.storage.dtype
-    if not device.has_float64:
-        x, weights, bias = (to_float(operand, dtype, name) for operand in (x, weights, bias))
-    if not x.size or not weights.size:
-        zeros = filled(device, op.shape, 0, dtype)
-        lone = image_shape(1, op.result_channels, [1] * len(op.axes), op.channels_last)
-        return zeros if bias is None else zeros + with_view(copy_of(bias, dtype), dense(lone))
+def _convolve(name: str, layer: _Layer, x: Array, w: Array, bias: Array | None) -> Array:
+    op, view, sum_dtype, is_usual, may_spoil_absent_taps = layer
+    device = x._device
+    if not is_usual:
+        dtype, w = op.storage.dtype, with_view(w, view)
+        if not device.has_float64:
+            x, w, bias = (to_float(operand, dtype, name) for operand in (x, w, bias))
+        if not x.size or not w.size:
+            zeros = filled(device, op.shape, 0, dtype)
+            lone = image_shape(1, op.result_channels, [1] * len(op.axes), op.channels_last)
+            return zeros if bias is None else zeros + with_view(copy_of(bias, dtype), dense(lone))
+        view = w._view
 
-    operands = {"x": as_dense(x)}
+    cells, packed_size = [as_dense(x)._cell], 0
     packing = device.filter_packing(op)
-    is_finite: Array | bool = True
-    if packing and op.transposed and device.needs_finite_filters and weights.dtype.kind == "f":
-        is_finite = finiteness_of(weights)
-        packing = None if is_finite is False else packing
-    if packing:
-        operands["packed"] = packed_form(weights, packing, dtypes.accumulator(dtype))
+    is_finite: Cell | bool = True
+    if packing and may_spoil_absent_taps and device.needs_finite_filters:
+        is_finite = finiteness_of(w, view)
+    if packing and is_finite is not False:
+        cells.append(packed_form(w, view, packing, sum_dtype))
+        packed_size = cells[-1].node.size
     if bias is not None:
-        operands["bias"] = as_dense(bias)
-    if isinstance(is_finite, Array):
-        operands["is_finite"] = is_finite
+        cells.append(as_dense(bias)._cell)
+    if isinstance(is_finite, Cell):
+        cells.append(is_finite)
     if is_finite is not True or not packing:
-        operands["filter"] = weights
-    return record(_with_operands(op, tuple(operands)), *operands.values())
+        cells.append(w._cell)
+    call = _call_for(op, view, packed_size, bias is not None, isinstance(is_finite, Cell))
+    return Array(device, device.run(call, cells), call.result)
 
 
 @lru_cache(MEMO_SIZE)
-def _with_operands(op: Convolve, names: tuple[str, ...]) -> Convolve:
-    return replace(op, operands=names)
+def _call_for(op: Convolve, filter_view: View, packed_size: int, has_bias: bool, is_in_doubt: bool) -> Call:
+    """While it is in doubt whether the filter is finite, the primitive gets both its forms."""
+    x_shape = image_shape(op.batch, op.groups * op.channels, op.input_size, op.channels_last)
+    views = {"x": dense(x_shape)}
+    if packed_size:
+        views["packed"] = dense((packed_size,))
+    if has_bias:
+        views["bias"] = dense((op.result_channels,))
+    if is_in_doubt:
+        views["is_finite"] = dense(())
+    if is_in_doubt or not packed_size:
+        views["filter"] = filter_view
+    return call_of(replace(op, operands=tuple(views)), tuple(views.values()))

@@ -70,26 +70,22 @@ def weights_of(packed: PackedFilter, op: str, channels_last: bool, device: Devic
     return packed._weights
 
 
-def _derived(weights: Array, key: Hashable, derive: Callable[[Array], T]) -> T:
-    """`derive(weights)`, kept until the filter is written."""
-    kept: T | None = weights._cell.recall(key)
+def _derived(device: Device, cell: Cell, view: View, derive: Callable[..., T], *options: Hashable) -> T:
+    """`derive(filter, *options)`, kept until the filter is written."""
+    key = (view, derive, options)
+    kept: T | None = cell.recall(key)
     if kept is None:
-        kept = derive(weights)
+        kept = derive(Array(device, cell, view), *options)
         # What is derived would go on reporting a skipped write after the filter itself has done so.
-        if not open_checks(weights._cell.node.skipped_writes):
-            weights._cell.remember(key, kept)
+        if not open_checks(cell.node.skipped_writes):
+            cell.remember(key, kept)
     return kept
 
 
-def packed_form(weights: Array, packing: Packing, dtype: DType) -> Array:
-    """`weights` has shape `(groups, channels, filters, *kernel)`. The result is flat."""
-    device, view = weights._device, weights._view
-
-    def fetch(cell: Cell) -> Cell:
-        return _derived(Array(device, cell, view), (view, packing, dtype), lambda w: _pack(w, packing, dtype))
-
-    packed = look_up(device, weights._cell, fetch)
-    return Array(device, packed, dense((packed.node.size,)))
+def packed_form(w: Array, view: View, packing: Packing, dtype: DType) -> Cell:
+    """`view` shows the filter as `(groups, channels, filters, *kernel)`. The result is flat."""
+    device = w._device
+    return look_up(device, w._cell, lambda cell: _derived(device, cell, view, _pack, packing, dtype))
 
 
 def _pack(weights: Array, packing: Packing, dtype: DType) -> Cell:
@@ -113,16 +109,15 @@ def _padded(x: Array, shape: Shape) -> Array:
     return result
 
 
-def finiteness_of(weights: Array) -> Array | bool:
+def finiteness_of(w: Array, view: View) -> Cell | bool:
     """Whether all of a filter is finite: a boolean on the device, until a read has told the host."""
-    device, view = weights._device, weights._view
+    device = w._device
 
     def fetch(cell: Cell) -> Cell | bool:
-        verdict, check = _derived(Array(device, cell, view), (view, "is finite"), _check_finiteness)
+        verdict, check = _derived(device, cell, view, _check_finiteness)
         return check.error is None if check.is_settled else verdict
 
-    found = look_up(device, weights._cell, fetch)
-    return found if isinstance(found, bool) else Array(device, found, dense(()))
+    return look_up(device, w._cell, fetch)
 
 
 def _check_finiteness(weights: Array) -> tuple[Cell, Check]:

@@ -19,8 +19,10 @@ _MAX_DILATED_STRIDE = 2**16
 
 
 def as_attribute(value: Any, name: str, op: str) -> Ints:
+    if value is None or type(value) is int:
+        return value
     try:
-        return None if value is None else as_int_or_ints(value, name, op)
+        return as_int_or_ints(value, name, op)
     except TypeError:
         hint = '; for padding by rule, use auto_pad="SAME_UPPER"' * (
             name == "pads" and isinstance(value, str)

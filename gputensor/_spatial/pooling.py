@@ -7,11 +7,13 @@ from math import prod
 from typing import Any
 
 from .._api.arguments import as_int_or_ints
-from .._api.recording import as_dense, record, record_with_siblings, storage_of_array
+from .._api.recording import as_dense, record, record_with_siblings, run, storage_of_array
 from .._array import Array
 from .._core.capabilities import MAX_ELEMENTS
+from .._core.dtypes import DType
 from .._core.storage import Storage
-from .._core.view import MEMO_SIZE, Shape, ceil_div
+from .._core.view import MEMO_SIZE, Shape, ceil_div, dense
+from .._graph.nodes import Call, call_of
 from .._graph.spatial import Axis, IndexScope, MaxPool, MaxUnpool, image_shape
 from .geometry import (
     AutoPad,
@@ -104,14 +106,12 @@ def max_unpool(
     exchange = Exchange("max_unpool", x, indices, output_shape, out=out)
     origin, is_ours = origin_of(indices), type(indices) is Array
     x, indices = exchange.take(x), exchange.take(indices, "indices")
-    if indices.dtype.kind not in "iu" and indices.size:
-        raise TypeError(f"max_unpool: indices must have an integer dtype, got {indices.dtype}")
-    if indices.shape != x.shape:
-        raise ValueError(f"max_unpool: indices must have the shape of x, {x.shape}; got {indices.shape}")
-    op = _unpool(
+    call = _unpool(
         Window.of("max_unpool", strides, pads),
-        x.shape,
-        storage_of_array(x),
+        x._view.shape,
+        x._cell.node.storage,
+        indices._view.shape,
+        indices.dtype,
         as_int_or_ints(kernel_shape, "kernel_shape", "max_unpool"),
         as_attribute(output_shape, "output_shape", "max_unpool"),
         index_scope,
@@ -119,7 +119,7 @@ def max_unpool(
         origin,
         is_ours,
     )
-    return exchange.give(record(op, as_dense(x), as_dense(indices)))
+    return exchange.give(run(call, as_dense(x), as_dense(indices)))
 
 
 def _check_scope(op: str, index_scope: object) -> None:
@@ -176,13 +176,19 @@ def _unpool(
     window: Window,
     shape: Shape,
     storage: Storage,
+    index_shape: Shape,
+    index_dtype: DType,
     kernel: Ints,
     output_shape: Ints,
     index_scope: IndexScope | None,
     channels_last: bool,
     origin: MaxPool | None,
     is_origin_sure: bool,
-) -> MaxUnpool:
+) -> Call:
+    if index_dtype.kind not in "iu" and 0 not in index_shape:
+        raise TypeError(f"max_unpool: indices must have an integer dtype, got {index_dtype}")
+    if index_shape != shape:
+        raise ValueError(f"max_unpool: indices must have the shape of x, {shape}; got {index_shape}")
     _check_real("max_unpool", storage)
     if origin and origin.channels_last != channels_last:
         raise _disagreement(f"channels_last={origin.channels_last}")
@@ -221,7 +227,7 @@ def _unpool(
         * guesses_pads
         for axis, length in zip(axes, uncropped)
     )
-    return MaxUnpool(
+    op = MaxUnpool(
         whole,
         storage,
         axes,
@@ -231,6 +237,7 @@ def _unpool(
         refuses_plane_pattern=index_scope is None and batch * channels > 1 and not origin,
         is_trusted=(origin is not None and is_origin_sure) or not prod(shape),
     )
+    return call_of(op, (dense(shape), dense(shape)))
 
 
 def _disagreement(argument: str, note: str = "") -> ValueError:
