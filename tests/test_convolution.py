@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import assert_equal, device_dtypes, forced, whole_numbers
+from helpers import assert_equal, device_dtypes, counting, forced, whole_numbers
 from spatial_reference import (
     both_layouts,
     convolved,
@@ -130,6 +130,10 @@ LAYERS = [
     layer("conv_many_tiles", gt.conv, "gemm", (2, 19, 21, 23), (131, 19, 3, 3), pads=[1, 1, 1, 1]),
     layer("conv_deep", gt.conv, "gemm", (1, 70001, 4), (3, 70001, 2)),
     layer("conv_blocks_of_cells", gt.conv, "direct", (2, 4, 515, 518), (3, 4, 3, 3), pads=[1, 1, 1, 1]),
+    layer("conv_twelve_filters", gt.conv, "patch", (1, 37, 70, 75), (23, 37, 3, 3), pads=[1, 1, 1, 1]),
+    layer("conv_one_channel", gt.conv, "direct", (1, 1, 363, 372), (15, 1, 5, 5), pads=[2, 2, 2, 2]),
+    layer("conv_teams", gt.conv, "direct", (2, 202, 5, 3), (22, 101, 3, 3), group=2, pads=[1, 1, 1, 1]),
+    layer("teams", gt.conv_transpose, "direct", (1, 260, 3, 4), (260, 9, 4, 4), **UP2),
     layer("conv_many_taps", gt.conv, "general", (1, 1, 259, 262), (1, 1, 257, 259)),
 ]
 
@@ -168,6 +172,18 @@ def test_a_split_depth_keeps_scratch_below_four_times_the_operands_and_result(we
     webgpu.counters.peak_bytes = before = gt.stats().live_bytes
     y = gt.conv_transpose(x, w).numpy()
     assert gt.stats().peak_bytes - before - y.nbytes < 4 * (x.nbytes + w.nbytes + y.nbytes)
+
+
+@both_ops
+def test_a_small_deep_layer_takes_one_dispatch_and_no_scratch(op, webgpu):
+    x, w = gt.ones((1, 128, 8, 8), "float32"), gt.ones((128, 128, 3, 3), "float32")
+    gt.evaluate(x, w)
+    op(x, w, pads=1).numpy()  # This packs the filter.
+    webgpu.counters.peak_bytes = before = gt.stats().live_bytes
+    with counting() as added:
+        y = op(x, w, pads=1).numpy()
+    assert added.dispatches == 1 and gt.stats().peak_bytes - before == y.nbytes
+    assert (y[..., 1:-1, 1:-1] == 128 * 9).all()
 
 
 @every_variant

@@ -42,10 +42,10 @@ CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
     ),
     Variant(
         "direct",
-        "Few filters and few channels, as in a depthwise layer: a thread loads its own inputs.",
+        "Few filters or channels, as in a depthwise layer, or a small layer: a thread loads its own inputs.",
         _then_general(direct.build),
         applies=lambda op, caps: _may_pack(op) and blocks.applies(op, caps),
-        wins=lambda op, caps: blocks.beats_gemm(op),
+        wins=direct.wins,
     ),
     Variant(
         "winograd",

@@ -24,6 +24,11 @@ MAX_PRODUCTS = 1024
 _MAX_SUMS = 81
 #: Stores of a thread that the workgroup deals out at once.
 _MOST_DEALT = 4
+#: With fewer, a block spends about as long on its stores as on its products.
+FEW_CHANNELS = 4
+#: The most multiply-adds of a small layer, and the most weights in one of its filters.
+_SMALL_WORK = 2**25
+_SMALL_FILTER = 2**13
 
 
 class Product(NamedTuple):
@@ -47,8 +52,24 @@ def phase_count(op: Convolve) -> int:
     return prod(axis.out_step for axis in phases_of(op))
 
 
+def slides(op: Convolve) -> bool:
+    """Whether the window moves a pixel at a time along rows in memory, so that cells share most inputs."""
+    return not op.channels_last and all(axis.stride == axis.dilation == 1 for axis in op.axes)
+
+
+def is_small(op: Convolve) -> bool:
+    """Whether the layer takes about as long as a dispatch does, in teams that share its channels."""
+    return work_of(op) <= _SMALL_WORK and op.channels * prod(op.kernel) <= _SMALL_FILTER
+
+
 def set_filters(op: Convolve) -> int:
-    most = max(1, min(8, 48 // phase_count(op), MAX_PRODUCTS // prod(op.kernel)))
+    """More filters use each input more often, and fewer leave registers for more cells."""
+    most = 8
+    if slides(op) and op.channels < FEW_CHANNELS:
+        most = 4
+    elif slides(op) and 8 * 12 * prod(op.kernel) <= MAX_PRODUCTS and not is_small(op):
+        most = 12
+    most = max(1, min(most, 48 // phase_count(op), MAX_PRODUCTS // prod(op.kernel)))
     return ceil_div(op.filters, ceil_div(op.filters, most))
 
 
@@ -62,9 +83,9 @@ def padded_row(op: Convolve) -> int:
 
 
 def applies(op: Convolve, caps: Capabilities) -> bool:
-    is_small = phase_count(op) <= _MAX_SUMS and prod(op.kernel) <= MAX_PRODUCTS
+    is_short = phase_count(op) <= _MAX_SUMS and prod(op.kernel) <= MAX_PRODUCTS
     packed_bytes = set_count(op) * op.channels * padded_row(op) * 8
-    return is_small and 2 * op.channels <= MAX_TRIPS and packed_bytes <= caps.binding_bytes
+    return is_short and 2 * op.channels <= MAX_TRIPS and packed_bytes <= caps.binding_bytes
 
 
 def beats_gemm(op: Convolve) -> bool:
@@ -166,6 +187,6 @@ def launch(
         filters=set_filters(op),
         team=team,
         stores=stores,
-        dealt=max(team, min(neighbours, _MOST_DEALT)),
+        dealt=min(max(team, neighbours), _MOST_DEALT),
         **constants,
     )

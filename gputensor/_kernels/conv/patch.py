@@ -12,9 +12,11 @@ from ..._core.capabilities import Capabilities
 from ..._core.dtypes import accumulator
 from ..._core.view import MEMO_SIZE, Shape, ceil_div, row_major_strides
 from ..._graph.spatial import Convolve, Packing
+from ..gemm import MAX_SERIAL_DEPTH
 from ..job import Job, Launch
+from ..work import CORES
 from . import blocks
-from .phases import cells_of, packed_filter, phases_of, start_kernel
+from .phases import cells_of, most_depth, packed_filter, phases_of, start_kernel
 
 _MAX_SUMS = 96
 #: With fewer channels in a group, staging gains too little.
@@ -23,6 +25,9 @@ _FEWEST_CHANNELS = 8
 _MAX_BYTES = 24 * 2**10
 #: Channels to stage at once, best first.
 _STAGED = (8, 4, 2)
+#: A matrix tile gathers an input again for each tap. From so many taps, that takes more filters to pay for.
+_MANY_TAPS = 9
+_MOST_SLIDING_FILTERS = 32
 
 
 class Layout(NamedTuple):
@@ -98,10 +103,20 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
     return fits and _staged_channels(op, caps) > 0
 
 
+def _workgroups(op: Convolve) -> int:
+    return op.batch * prod(_boxes(op, _layout(op))) * blocks.set_count(op)
+
+
+def _beats_gathering(op: Convolve) -> bool:
+    is_thin = op.filters <= _MOST_SLIDING_FILTERS and most_depth(op) <= MAX_SERIAL_DEPTH
+    return blocks.slides(op) and prod(op.kernel) >= _MANY_TAPS and is_thin and _workgroups(op) >= 2 * CORES
+
+
 def wins(op: Convolve, caps: Capabilities) -> bool:
     layout = _layout(op)
     covered = prod(_boxes(op, layout)) * prod(layout.box) * prod(layout.cells)
-    return blocks.beats_gemm(op) and op.channels >= _FEWEST_CHANNELS and covered <= 2 * prod(cells_of(op))
+    is_worth_staging = op.channels >= _FEWEST_CHANNELS and covered <= 2 * prod(cells_of(op))
+    return is_worth_staging and not blocks.is_small(op) and (blocks.beats_gemm(op) or _beats_gathering(op))
 
 
 def packing(op: Convolve, caps: Capabilities) -> Packing:
@@ -125,7 +140,7 @@ def build(job: Job[Convolve]) -> list[Launch]:
     launch = blocks.launch(
         job,
         kernel,
-        op.batch * prod(_boxes(op, layout)) * blocks.set_count(op),
+        _workgroups(op),
         layout.cells,
         _team(op),
         layout=layout,
