@@ -6,6 +6,7 @@ from helpers import (
     assert_equal,
     assert_same_as_numpy,
     assert_same_bits,
+    counting,
     device_dtypes,
     forced,
     random_bits,
@@ -235,6 +236,28 @@ def test_a_large_scatter_holds_an_election_only_if_it_has_rivals(webgpu, rng, mo
         with pytest.raises(IndexError, match="3001"):
             x.numpy()
         assert_equal(x, want)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8"])
+def test_many_scattered_bytes_are_merged_in_one_pass_unless_they_have_rivals(webgpu, rng, monkeypatch, dtype):
+    monkeypatch.setattr("gputensor._kernels.indexed.scatter._CACHED_WORDS", 0)
+    want, distinct = random_bits(rng, 10007, dtype), rng.permutation(5003)[:5000]
+    x = gt.asarray(want)
+    with webgpu.overriding():
+        for places in (distinct, np.append(distinct[:-1], distinct[0]), distinct % 7):
+            values = random_bits(rng, 5000, dtype)
+            with counting() as counts:
+                x[-2::-2][gt.asarray(places)] = values
+                gt.evaluate(x)
+            write_in_order(want[-2::-2], places, values)
+            assert_equal(x, want)
+            assert counts.dispatches == 6
+        bad, other = gt.asarray(np.append(distinct[:-1], 10007)), gt.asarray(~want)
+        for key, source in ((bad, other[:5000]), (gt.asarray(distinct), other[bad])):
+            x[key] = source
+            with pytest.raises(IndexError, match="10007"):
+                x.numpy()
+            assert_equal(x, want)
 
 
 def test_the_last_write_wins_whatever_the_strides_of_the_indices():
