@@ -211,6 +211,9 @@ def test_large_transposed_and_shifted_views_are_read_in_their_order(dtype):
             x[0, 1:, 3:].T + x[:, 1:, 2:-1].mT,
             flat[3:] + flat[:-3],
             x[..., 7:-9] + 1,
+            xp.reshape(x, (240, 176))[:-1].T + 1,
+            xp.reshape(x, (240, 176))[:-4].T + 1,
+            xp.repeat(xp.reshape(x, (240, 176)).T, 2, axis=1),
         )
 
     assert_same_as_numpy(program)
