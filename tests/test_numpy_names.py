@@ -340,3 +340,29 @@ def test_the_manual_lists_every_name():
 def test_vander_gives_signed_powers_of_unsigned_integers():
     assert (gt.vander(gt.asarray([200], "uint8"), 3) - 2).tolist() == [[39998, 198, -1]]
     assert gt.vander(gt.ones(2), 3).strides == (12, 4)
+
+
+@pytest.mark.parametrize("dtype", device_dtypes("iuf"))
+def test_fmod_has_the_sign_of_its_dividend_at_the_limits_of_the_dtype(dtype):
+    is_float = "float" in dtype
+    limits = np.finfo(dtype) if is_float else np.iinfo(dtype)
+    others = [-0.0, 0.3, np.inf, -np.inf, np.nan] if is_float else []
+    negative = [-1, -7, -30] if limits.min else []
+    values = np.array([limits.min, limits.max, 0, 1, 7, 30, *negative, *others], dtype)
+    with np.errstate(all="ignore"):
+        want = np.fmod(values[:, None], values)
+    got = gt.fmod(gt.asarray(values)[:, None], gt.asarray(values)).numpy()
+    assert_equal(got, want)
+    assert_equal(np.signbit(got[got == 0]), np.signbit(want[want == 0]))
+
+
+def test_tolerances_and_replacements_may_be_arrays():
+    odd, values = data()["odd"], np.float32([[0], [0.6], [np.inf]])
+    x, column = gt.asarray(odd), gt.asarray(values)
+    with np.errstate(all="ignore"):
+        assert_equal(gt.isclose(x, 1.0, np.float32(0), column[:2]), np.isclose(odd, 1.0, 0, values[:2]))
+        assert_equal(gt.isclose(x + 1j, x, [[0.2], [0]]), np.isclose(odd + 1j, odd, np.float32([[0.2], [0]])))
+    got = gt.nan_to_num(x, nan=column[2, 0], posinf=np.nan, neginf=gt.arange(7))
+    assert_equal(got, np.float32([np.inf, np.nan, 2, *odd[3:]]))
+    with pytest.raises(TypeError):
+        gt.nan_to_num(x, nan=x + 1j)

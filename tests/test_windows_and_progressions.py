@@ -24,6 +24,13 @@ def test_a_window_is_accurate_to_its_ends_and_symmetric(device, call, M):
     assert_equal(window, window[::-1])
 
 
+@pytest.mark.parametrize("beta", [0, 1e-30, -3, 11.99, 12, 14, 40, 709])
+@pytest.mark.parametrize("M", [301, 40.75])
+def test_kaiser_is_accurate_on_both_sides_of_its_change_of_series(device, M, beta):
+    with np.errstate(invalid="ignore"):
+        assert_computed_closely(f"kaiser({M}, {beta})", device, ulps=8 + abs(beta), atol=1e-37)
+
+
 PROGRESSIONS = """
 logspace(-37, 38, 1001); logspace(3, -80, 1001, False, np.e); logspace(0, 9e4, 1001, base=1.0005)
 geomspace(3e-30, 7e30, 1001); geomspace(-5, -0.3, 1001, False)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import HostArray
+from .windows import WINDOWS
 
 
 def _floor_divide(a: HostArray, b: HostArray) -> Any:
@@ -82,6 +83,17 @@ def _nextafter(a: HostArray, b: HostArray) -> Any:
     return np.where(a == b, b, np.nextafter(a, b))  # In float16 NumPy keeps the sign of the first zero.
 
 
+def _isclose(a: HostArray, b: HostArray, rtol: HostArray, atol: HostArray) -> Any:
+    return ((abs(a - b) <= atol.real + rtol.real * abs(b)) & np.isfinite(b)) | (a == b)
+
+
+def _nan_to_num(x: HostArray, nan: HostArray, posinf: HostArray, neginf: HostArray) -> Any:
+    result = x.copy()
+    for value, is_hit in ((nan, np.isnan(x)), (posinf, x == np.inf), (neginf, x == -np.inf)):
+        np.copyto(result, value, where=is_hit)
+    return result
+
+
 _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -95,8 +107,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "tan": _tan,
     "tanh": _tanh,
     "nextafter_half": _nextafter,
+    "isclose": _isclose,
+    "nan_to_num": _nan_to_num,
     "make_complex": _make_complex,
     "real": lambda z: z.real.copy(),
     "imag": lambda z: z.imag.copy(),
     **{f"{name}_mixed": getattr(np, name) for name in _COMPARISONS},
+    **WINDOWS,
 }

@@ -6,16 +6,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 import gputensor as gt
 
 from .._api.arguments import as_axis
 from .._api.elementwise import make_complex
-from .._api.mapping import apply
+from .._api.mapping import Function, apply
 from .._api.transcendental import CBRT, EXP2
 from .._array import Array
 from .._core import dtypes
 from . import operands
-from .operands import along, floating, widened
+from .operands import along, floating, mapped, widened
 from .outputs import deliver, ufunc, with_out
 
 __all__ = [
@@ -23,6 +25,9 @@ __all__ = [
     "fmin", "fmod", "heaviside", "isclose", "isneginf", "isposinf", "modf", "nan_to_num", "rad2deg",
     "radians", "rint", "select", "sinc", "unwrap",
 ]  # fmt: skip
+
+_FMOD = Function("fmod", "iuf", bools_as=dtypes.int8)
+_LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in dtypes.ALL if dtype.kind == "f"}
 
 
 @ufunc
@@ -102,11 +107,7 @@ def fmin(x1: Any, x2: Any, /) -> Array:
 @ufunc
 def fmod(x1: Any, x2: Any, /) -> Array:
     """The remainder with the sign of `x1`, as in C."""
-    a, b = operands.promoted("fmod", x1, x2)
-    if a.dtype.kind == "f":
-        return gt.copysign(abs(a) % abs(b), a)
-    left = a % b
-    return gt.where((left != 0) & ((a < 0) != (b < 0)), left - b, left)
+    return apply(_FMOD, x1, x2)
 
 
 def divmod(x1: Any, x2: Any, /, *, out: tuple[Any, Any] = (None, None)) -> tuple[Array, Array]:
@@ -149,7 +150,7 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: boo
     [True, True, False]
     """
     x, y = map(widened, operands.promoted("isclose", a, b, at_least=float))
-    close: Array = ((abs(x - y) <= atol + rtol * abs(y)) & gt.isfinite(y)) | (x == y)
+    close = mapped("isclose", x.dtype, dtypes.bool_, x, y, rtol, atol)
     return close | (gt.isnan(x) & gt.isnan(y)) if equal_nan else close
 
 
@@ -177,13 +178,9 @@ def nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, ne
         parts = (nan_to_num(part(array), True, nan, posinf, neginf) for part in (gt.real, gt.imag))
         result = make_complex(*parts)
     elif array.dtype.kind == "f":
-        largest = gt.finfo(array.dtype).max
-        for is_hit, value in (
-            (gt.isnan(array), nan),
-            (array == math.inf, largest if posinf is None else posinf),
-            (array == -math.inf, -largest if neginf is None else neginf),
-        ):
-            result = gt.asarray(gt.where(is_hit, value, result), array.dtype)
+        largest = _LARGEST[array.dtype]
+        extremes = largest if posinf is None else posinf, -largest if neginf is None else neginf
+        result = mapped("nan_to_num", array.dtype, array.dtype, array, nan, *extremes)
     if copy or not hasattr(x, "shape"):
         return result.copy()[()] if result is array else result
     x[...] = result

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from math import prod
 from typing import Any
 
+import numpy as np
+
 import gputensor as gt
 
-from .._api.arguments import as_axes
-from .._api.creation import as_array
+from .._api.arguments import as_axes, broadcast_shapes
+from .._api.creation import as_array, converted
 from .._api.promotion import promoted as promoted
 from .._api.promotion import several as several
 from .._api.promotion import widened as widened
 from .._api.recording import device_within as device_within
+from .._api.recording import scalar_cell
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType
-from .._core.view import Shape
+from .._core.storage import storage_of
+from .._core.view import MEMO_SIZE, Shape, View, dense
 from .._engine.device import Device
+from .._graph.nodes import Call, call_of
+from .._graph.primitives import Map
+
+_NUMBERS = (int, float, np.integer, np.floating)
+_SCALAR_VIEW = dense(())
 
 
 def one(x: Any, op: str) -> Array:
@@ -52,3 +62,26 @@ def as_rows(x: Array, axis: Any, op: str) -> tuple[Array, Shape]:
     shape = (*(x.shape[number] for number in others), prod(x.shape[number] for number in axes))
     kept = tuple(1 if number in axes else n for number, n in enumerate(x.shape))
     return gt.reshape(gt.permute_dims(x, (*others, *axes)), shape), kept
+
+
+def mapped(op: str, dtype: DType, result: DType, first: Array, *others: Any) -> Array:
+    """The elementwise function `op` of any number of operands, which broadcast and are cast to `dtype`."""
+    device, cells, views = first._device, [first._cell], [first._view]
+    for x in others:
+        if isinstance(x, _NUMBERS):
+            cells.append(scalar_cell(x, dtype))
+            views.append(_SCALAR_VIEW)
+            continue
+        if type(x) is not Array or x._device is not device or x.dtype.kind == "c":
+            x = converted(x, dtype, device_within(op, first, x), None, op)
+        cells.append(x._cell)
+        views.append(x._view)
+    call = _map_call(op, dtype, result, *views)
+    return Array(device, device.run(call, cells), call.result)
+
+
+@lru_cache(MEMO_SIZE)
+def _map_call(op: str, dtype: DType, result: DType, *views: View) -> Call:
+    shape = broadcast_shapes(op, *(view.shape for view in views))
+    function = Map(shape, storage_of(result), op, (dtype,) * len(views))
+    return call_of(function, tuple(view.broadcast_to(shape) for view in views))

@@ -1,45 +1,41 @@
-"""Tapered windows. Each is a function of the distance from the nearer end, so it is exactly symmetric."""
+"""Tapered windows. Each is one elementwise function of a point's position, from wgsl/functions/windows."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import gputensor as gt
 
+from .._api.generated import counter
 from .._api.ranges import as_number
-from .._api.recording import copy_of, positions
+from .._api.recording import with_view
 from .._array import Array
 from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
 from .._engine.device import Device
 from .._engine.selection import resolve_device
-from .operands import widest_float
+from .operands import mapped, widest_float
 
 __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
 
 #: Past this, the Bessel function overflows a double.
 _MAX_BETA = 709
-#: The terms of a series that are smaller than this, beside its sum, do not show in float32.
-_NEGLIGIBLE = 2.0**-28
 
 
-def _window(op: str, M: Any, device: Device | str | None, taper: Callable[[Array], Array]) -> Array:
-    """`taper` is given each point's distance from the nearer end, as a part of the whole width."""
-    target, length = resolve_device(device), as_number(M, "M", op)
+def _window(op: str, M: Any, device: Device | str | None, *parameters: float) -> Array:
+    target = resolve_device(device)
+    length = M if type(M) is int else as_number(M, "M", op)
     if isinstance(length, complex) or not math.isfinite(length):
         raise ValueError(f"{op}: M must be a number of points, got {M!r}")
-    count = math.ceil(length - 0.5) if length >= 1 else 0  # As in NumPy, it need not be whole.
-    if not count or length == 1:
-        return gt.ones(count, device=target)
-    ahead = positions(target, (count,), widest_float(target))
-    distances = gt.minimum(ahead, ahead[::-1] if length == count else length - 1 - ahead)
-    return copy_of(taper(distances / (length - 1)), dtypes.float32)
-
-
-def _raised_cosine(t: Array) -> Array:
-    """`(1 - cos(2 pi t)) / 2`, in a form that loses no digits near the ends."""
-    return gt.square(gt.sin(t * math.pi))
+    if length <= 1:
+        return gt.ones(int(length == 1), device=target)
+    count = math.ceil(length - 0.5)  # As in NumPy, it need not be whole.
+    if count > MAX_ELEMENTS:
+        raise MemoryError(f"{op}: an array has at most {MAX_ELEMENTS:,} elements, got {count:,}")
+    ahead = counter(target, count)
+    behind = with_view(ahead, ahead._view.narrow(0, count - 1, count, -1))
+    return mapped(op, widest_float(target), dtypes.float32, ahead, behind, length - 1.0, *parameters)
 
 
 def bartlett(M: Any, *, device: Device | str | None = None) -> Array:
@@ -48,27 +44,22 @@ def bartlett(M: Any, *, device: Device | str | None = None) -> Array:
     >>> gt.bartlett(5).tolist()
     [0.0, 0.5, 1.0, 0.5, 0.0]
     """
-    return _window("bartlett", M, device, lambda t: t + t)
+    return _window("bartlett", M, device)
 
 
 def hanning(M: Any, *, device: Device | str | None = None) -> Array:
     """The Hann window of `M` points, in float32: one period of a cosine, raised to run from 0 to 1."""
-    return _window("hanning", M, device, _raised_cosine)
+    return _window("hanning", M, device)
 
 
 def hamming(M: Any, *, device: Device | str | None = None) -> Array:
     """The Hamming window of `M` points, in float32: `hanning`, with its ends lifted to 0.08."""
-    return _window("hamming", M, device, lambda t: _raised_cosine(t) * 0.92 + 0.08)
+    return _window("hamming", M, device)
 
 
 def blackman(M: Any, *, device: Device | str | None = None) -> Array:
     """The Blackman window of `M` points, in float32."""
-
-    def taper(t: Array) -> Array:
-        hann = _raised_cosine(t)  # The cosine of twice the angle is a quadratic in this.
-        return hann * (hann * 0.64 + 0.36)
-
-    return _window("blackman", M, device, taper)
+    return _window("blackman", M, device)
 
 
 def kaiser(M: Any, beta: Any, *, device: Device | str | None = None) -> Array:
@@ -76,17 +67,4 @@ def kaiser(M: Any, beta: Any, *, device: Device | str | None = None) -> Array:
     beta = as_number(beta, "beta", "kaiser")
     if isinstance(beta, complex) or not abs(beta) <= _MAX_BETA:
         raise ValueError(f"kaiser: beta must be real and from -{_MAX_BETA} to {_MAX_BETA}, got {beta!r}")
-    # I0(beta * sqrt(u)) is a series in u. No term is negative, so nothing cancels.
-    terms, total = [1.0], 1.0
-    while terms[-1] > total * _NEGLIGIBLE:
-        terms.append(terms[-1] * (beta / 2 / len(terms)) ** 2)
-        total += terms[-1]
-
-    def taper(t: Array) -> Array:
-        u = t * (1 - t) * 4
-        value: Any = terms[-1] / total
-        for term in terms[-2::-1]:
-            value = u * value + term / total
-        return value  # type: ignore[no-any-return]
-
-    return _window("kaiser", M, device, taper)
+    return _window("kaiser", M, device, float(beta))
