@@ -222,3 +222,46 @@ def test_joining_does_not_cut_floats_to_an_integer_dtype(join):
     with pytest.raises(TypeError, match="cannot cast float32 to int32"):
         join([gt.ones(1, "int8"), gt.full(1, 1.5)], dtype="int32")
     assert join([gt.ones(1, "int64"), [2]], dtype="int8").ravel().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("widths", [2, (1, 0), ((0, 0), (16, 32)), ((300, 1), (0, 0))], ids=str)
+def test_a_constant_border_takes_one_pass_and_keeps_every_bit(webgpu, rng, dtype, widths):
+    values = random_bits(rng, (144, 160), dtype)
+    x = gt.asarray(values)
+    for view in (lambda x: x, lambda x: x.T, lambda x: x[::-1, 3:], lambda x: x[:1]):
+        with counting() as counts:
+            got = gt.pad(view(x), widths, constant_values=7).numpy()
+        assert_same_bits(got, np.pad(view(values), widths, constant_values=7))
+        assert counts.dispatches == 1
+
+
+def test_a_border_fuses_into_its_reader_and_may_surround_a_pending_array(rng):
+    values = rng.integers(1, 99, (150, 131), "int32")
+
+    def program(xp):
+        x = xp.asarray(values.copy())
+        x[...] = xp.pad(x[:-2, 2:], 1)
+        padded = xp.pad(x.T + 1, 3)
+        return (
+            x,
+            padded[:-2, 1:] - padded[2:, :-1],
+            xp.pad(x, 2).max(0),
+            xp.pad(xp.pad(x * 2, 1), 2),
+            xp.pad(x[:0], 1),
+        )
+
+    assert_same_as_numpy(program)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int64"])
+@pytest.mark.parametrize("k", [0, 5, -5])
+def test_a_diagonal_matrix_takes_one_pass(webgpu, rng, dtype, k):
+    values = random_bits(rng, 300, dtype)
+    x = gt.asarray(values)
+    for part in (slice(None), slice(None, None, -2), slice(1)):
+        with counting() as counts:
+            got = gt.diag(x[part], k).numpy()
+        assert_same_bits(got, np.diag(values[part], k))
+        assert counts.dispatches == 1
+    assert_same_bits(gt.diag(gt.flip(x).copy(), k), np.diag(values[::-1], k))

@@ -23,6 +23,8 @@ __all__ = ["asarray", "empty", "empty_like", "full", "full_like", "ones", "ones_
 #: NumPy's memory orders. Where elements lie cannot be seen, so they all give the same array.
 ORDERS = (None, "C", "F", "A", "K")
 _LARGE_FLOAT32 = 1e38
+#: Every dtype holds the numbers from 0 to this.
+_FITS_ANY = 127
 
 
 def asarray(
@@ -142,11 +144,12 @@ def full(
 
 
 def _full(shape: Any, value: Any, dtype: Any, order: Any, device: Device | str | None, op: str) -> Array:
-    as_choice(order, ORDERS, "order", op)
+    if order is not None:
+        as_choice(order, ORDERS, "order", op)
     sizes = as_shape(shape, op)
     kind = type(value)
     is_plain = kind is float and dtype is None and abs(value) < _LARGE_FLOAT32
-    if is_plain or (kind in (bool, int, float) and 0 <= value < 128):  # These fit any dtype.
+    if is_plain or (kind in (bool, int, float) and 0 <= value <= _FITS_ANY):
         dtype = kind if dtype is None else dtype
     else:
         if not isinstance(value, Array):
@@ -161,6 +164,9 @@ def _full(shape: Any, value: Any, dtype: Any, order: Any, device: Device | str |
 
 
 def _full_like(x: Any, value: Any, dtype: Any, order: Any, device: Any, shape: Any, op: str) -> Array:
+    is_alike = isinstance(x, Array) and dtype is order is device is shape is None
+    if is_alike and type(value) is int and 0 <= value <= _FITS_ANY:
+        return filled(x._device, x._view.shape, value, x.dtype)._as_variable()  # Nothing is left to check.
     like = x if isinstance(x, Array) else host_values(x, None, op)
     device = device_of(op, x, value) if device is None and isinstance(x, Array) else device
     sizes = like.shape if shape is None else shape
@@ -175,7 +181,7 @@ def zeros(
     device: Device | str | None = None,
 ) -> Array:
     """An array of zeros, float32 by default."""
-    return _full(shape, 0.0, dtype, order, device, "zeros")
+    return _full(shape, 0, float if dtype is None else dtype, order, device, "zeros")
 
 
 def ones(
@@ -186,7 +192,7 @@ def ones(
     device: Device | str | None = None,
 ) -> Array:
     """An array of ones, float32 by default."""
-    return _full(shape, 1.0, dtype, order, device, "ones")
+    return _full(shape, 1, float if dtype is None else dtype, order, device, "ones")
 
 
 def empty(
@@ -197,7 +203,7 @@ def empty(
     device: Device | str | None = None,
 ) -> Array:
     """An array to be written, float32 by default."""
-    return _full(shape, 0.0, dtype, order, device, "empty")
+    return _full(shape, 0, float if dtype is None else dtype, order, device, "empty")
 
 
 def full_like(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Literal
 
 from .._array import Array
 from .._core.capabilities import MAX_ELEMENTS
-from .._core.view import Shape, View
+from .._core.view import MEMO_SIZE, Shape, View
 from .._engine.device import Device
 from .._engine.selection import resolve_device
 from . import creation, manipulation, mapping, promotion
@@ -19,11 +20,16 @@ __all__ = ["eye", "meshgrid", "tril", "triu"]
 
 def _diagonals(device: Device, shape: Shape, k: Any, op: str) -> tuple[Array, int]:
     """Each element's diagonal and the diagonal `k`, both counted from just below the lowest."""
+    count, numbers, chosen = _numbered_diagonals(shape, as_int(k, "k", op), op)
+    return counter(device, count, numbers), chosen
+
+
+@lru_cache(MEMO_SIZE)
+def _numbered_diagonals(shape: Shape, k: int, op: str) -> tuple[int, View, int]:
     rows, columns = shape
     if rows + columns > MAX_ELEMENTS:
         raise MemoryError(f"{op}: an array has at most {MAX_ELEMENTS:,} elements, got shape {shape}")
-    numbers = counter(device, rows + columns + 1, View(shape, (-1, 1), rows))
-    return numbers, rows + min(max(as_int(k, "k", op), -rows), columns)
+    return rows + columns + 1, View(shape, (-1, 1), rows), rows + min(max(k, -rows), columns)
 
 
 def eye(

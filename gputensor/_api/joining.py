@@ -17,8 +17,8 @@ from .._engine.selection import resolve_device
 from .._graph.indexed import MAX_JOINED_ROWS, Join, JoinRows
 from .._graph.nodes import Call, call_of
 from . import creation, manipulation, promotion, writing
-from .arguments import as_axis, as_device_dtype
-from .recording import copy_of, device_within, filled, storage_of_array, with_view
+from .arguments import as_axis, as_device_dtype, as_int
+from .recording import copy_of, device_within, filled, with_view
 
 __all__ = ["concat", "concatenate", "stack", "unstack"]
 
@@ -34,16 +34,8 @@ def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, dtype: Any = Non
     """
     parts = _promoted(arrays, dtype, "concat")
     if axis is None:
-        parts, axis = [manipulation.reshape(part, -1) for part in parts], 0
-    first = parts[0].shape
-    axis = as_axis(axis, len(first), "concat")
-    for number, shape in enumerate(part.shape for part in parts):
-        if len(shape) != len(first) or (shape[:axis], shape[axis + 1 :]) != (first[:axis], first[axis + 1 :]):
-            raise ValueError(
-                f"concat: shapes may differ only along axis {axis}, but array 0 has {first} "
-                f"and array {number} has {shape}"
-            )
-    return joined(parts, axis)
+        return joined([manipulation.reshape(part, -1) for part in parts], 0)
+    return joined(parts, as_int(axis, "axis", "concat"))
 
 
 concatenate = concat
@@ -51,22 +43,15 @@ concatenate = concat
 
 def stack(arrays: Sequence[Array], /, axis: int = 0, *, dtype: Any = None) -> Array:
     """Arrays of one shape, side by side along a new axis. Their dtypes promote."""
-    parts = _promoted(arrays, dtype, "stack")
-    first = parts[0].shape
-    axis = as_axis(axis, len(first) + 1, "stack")
-    for number, part in enumerate(parts):
-        if part.shape != first:
-            raise ValueError(
-                f"stack: shapes must be equal, but array 0 has {first} and array {number} has {part.shape}"
-            )
-    shape = (*first[:axis], 1, *first[axis:])
-    return joined([with_view(part, part._view.split(shape)) for part in parts], axis)
+    return joined(_promoted(arrays, dtype, "stack"), as_int(axis, "axis", "stack"), is_new_axis=True)
 
 
 def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
     given = list(arrays)
     if not given:
         raise ValueError(f"{op}: takes at least one array")
+    if wanted is None and are_alike(given):
+        return given
     if wanted is None:
         return promotion.in_common_dtype(op, *promotion.several(op, *given))
     device = resolve_device(device_within(op, *given))
@@ -77,18 +62,31 @@ def _promoted(arrays: Iterable[Any], wanted: Any, op: str) -> list[Array]:
     return [creation.asarray(part, dtype, device=device) for part in given]
 
 
-def joined(parts: Sequence[Array], axis: int) -> Array:
-    """The parts have one dtype and device, and shapes that fit."""
-    device = parts[0]._device
-    are_stored = all(part._cell.node.call is None for part in parts)
-    plan = _joining(tuple([(part._view, storage_of_array(part)) for part in parts]), axis, are_stored)
-    if len(plan.together) + len(plan.apart) < 2:
+def are_alike(values: Sequence[Any]) -> bool:
+    """Whether all are arrays of one dtype on one device, and so need no promotion."""
+    first = values[0]
+    for x in values:
+        if type(x) is not Array or x._device is not first._device:
+            return False
+        if x._cell.node.storage.dtype is not first._cell.node.storage.dtype:
+            return False
+    return True
+
+
+def joined(parts: Sequence[Array], axis: int, *, is_new_axis: bool = False) -> Array:
+    """The parts have one dtype and device."""
+    device, forms, are_stored = parts[0]._device, [], True
+    for part in parts:
+        node = part._cell.node
+        forms.append((part._view, node.storage))
+        are_stored &= node.call is None
+    whole, call, together, copied, apart = _joining(tuple(forms), axis, is_new_axis, are_stored)
+    if len(together) + len(apart) < 2:
         only = [part for part in parts if part.size]
-        return copy_of(only[0]) if only else filled(device, plan.whole.shape, 0, parts[0].dtype)
-    sources = [copy_of(parts[n]) if n in plan.copied else parts[n] for n in plan.together]
-    cell = device.run(plan.call, [source._cell for source in sources])
-    result = Array(device, cell, plan.whole)
-    for number, place in plan.apart:
+        return with_view(copy_of(only[0]), whole) if only else filled(device, whole.shape, 0, parts[0].dtype)
+    cells = [(copy_of(parts[n]) if n in copied else parts[n])._cell for n in together]
+    result = Array(device, device.run(call, cells), whole)
+    for number, place in apart:
         writing.overwrite(with_view(result, place), parts[number])
     return result
 
@@ -105,24 +103,51 @@ class _Joining(NamedTuple):
 
 
 @lru_cache(MEMO_SIZE // 8)  # An entry may describe thousands of parts.
-def _joining(parts: tuple[tuple[View, Storage], ...], axis: int, are_stored: bool) -> _Joining:
-    first, lengths = parts[0][0].shape, [view.shape[axis] for view, _ in parts]
+def _joining(
+    parts: tuple[tuple[View, Storage], ...], axis: int, is_new_axis: bool, are_stored: bool
+) -> _Joining:
+    given = [view for view, _ in parts]
+    views, axis = (_for_stack if is_new_axis else _for_concat)(given, axis)
+    first, lengths = views[0].shape, [view.shape[axis] for view in views]
     whole = dense((*first[:axis], sum(lengths), *first[axis + 1 :]))
     starts = [0, *accumulate(lengths)]
-    places = {n: whole.narrow(axis, starts[n], lengths[n]) for n, (view, _) in enumerate(parts) if view.size}
+    places = {n: whole.narrow(axis, starts[n], lengths[n]) for n, view in enumerate(views) if view.size}
     storage = storage_for_moved(parts[0][1].dtype, *{parts[number][1] for number in places})
 
     kind: type[Join] = JoinRows
-    pieces, copied = _side_by_side({n: parts[n][0] for n in places}, places, axis, storage, are_stored)
+    pieces, copied = _side_by_side({n: views[n] for n in places}, places, axis, storage, are_stored)
     if not pieces:
         small = {
-            n: _as_rows(parts[n][0], place) for n, place in places.items() if place.size <= _MAX_JOINED_SIZE
+            n: _as_rows(views[n], place) for n, place in places.items() if place.size <= _MAX_JOINED_SIZE
         }
         kind, pieces = Join, {number: piece for number, piece in small.items() if piece}
     op = kind((whole.size,), storage, tuple(place for _, place in pieces.values()))
     call = call_of(op, tuple(view for view, _ in pieces.values()))
-    apart = tuple(item for item in places.items() if item[0] not in pieces)
+    apart = tuple((n, place.split(given[n].shape)) for n, place in places.items() if n not in pieces)
     return _Joining(whole, call, tuple(pieces), copied, apart)
+
+
+def _for_concat(parts: list[View], axis: int) -> tuple[list[View], int]:
+    first = parts[0].shape
+    axis = as_axis(axis, len(first), "concat")
+    for number, shape in enumerate(part.shape for part in parts):
+        if len(shape) != len(first) or (shape[:axis], shape[axis + 1 :]) != (first[:axis], first[axis + 1 :]):
+            raise ValueError(
+                f"concat: shapes may differ only along axis {axis}, but array 0 has {first} "
+                f"and array {number} has {shape}"
+            )
+    return parts, axis
+
+
+def _for_stack(parts: list[View], axis: int) -> tuple[list[View], int]:
+    first = parts[0].shape
+    axis = as_axis(axis, len(first) + 1, "stack")
+    for number, part in enumerate(parts):
+        if part.shape != first:
+            raise ValueError(
+                f"stack: shapes must be equal, but array 0 has {first} and array {number} has {part.shape}"
+            )
+    return [part.split((*first[:axis], 1, *first[axis:])) for part in parts], axis
 
 
 def _as_rows(part: View, place: View) -> tuple[View, View] | None:

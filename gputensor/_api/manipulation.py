@@ -9,7 +9,7 @@ from math import prod
 from .._array import Array
 from .._core.view import MEMO_SIZE, Shape, View, dense, reshaped
 from . import arguments, creation, promotion
-from .arguments import as_axes, as_axis, as_choice, as_ints, as_shape
+from .arguments import as_axes, as_axis, as_choice, as_int, as_int_or_ints, as_ints, as_shape
 from .recording import copy_of, with_view
 
 __all__ = [
@@ -32,8 +32,9 @@ def reshape(x: Array, /, shape: int | Sequence[int], order: str = "C", *, copy: 
     They are counted row by row, or with `order="F"` column by column.
     """
     x = creation.as_array(x, None, "reshape")
-    sizes = _filled_in(as_ints(shape, "shape", "reshape"), x._view)
-    if as_choice(order, ("C", "F"), "order", "reshape") == "F":
+    sizes = _filled_in((shape,) if type(shape) is int else as_ints(shape, "shape", "reshape"), x._view)
+    if order != "C":
+        as_choice(order, ("C", "F"), "order", "reshape")
         return permute_dims(reshape(permute_dims(x), sizes[::-1], copy=copy))
     view = None if copy else reshaped(x._view, sizes)
     if view is not None:
@@ -57,20 +58,28 @@ def _filled_in(shape: Shape, x: View) -> Shape:
 def expand_dims(x: Array, /, axis: int | Sequence[int] = 0) -> Array:
     """A view with new axes of size 1. `axis` says where they are in the result."""
     x = creation.as_array(x, None, "expand_dims")
-    ndim = x.ndim + len(as_ints(axis, "axis", "expand_dims"))
-    new, sizes = as_axes(axis, ndim, "expand_dims"), iter(x.shape)
-    return x._with_view(x._view.split(tuple(1 if number in new else next(sizes) for number in range(ndim))))
+    return x._with_view(_expanded(x._view, as_ints(axis, "axis", "expand_dims")))
+
+
+@lru_cache(MEMO_SIZE)
+def _expanded(view: View, axes: Shape) -> View:
+    ndim = len(view.shape) + len(axes)
+    new, sizes = as_axes(axes, ndim, "expand_dims"), iter(view.shape)
+    return view.split(tuple(1 if number in new else next(sizes) for number in range(ndim)))
 
 
 def squeeze(x: Array, /, axis: int | Sequence[int] | None = None) -> Array:
     """A view without the given axes of size 1, or with None without any of that size."""
     x = creation.as_array(x, None, "squeeze")
-    axes = as_axes(axis, x.ndim, "squeeze")
-    if axis is not None and any(x.shape[number] != 1 for number in axes):
-        raise ValueError(f"squeeze: can drop only axes of size 1, got axis={axis} for shape {x.shape}")
-    return x._with_view(
-        x._view.split(tuple(n for number, n in enumerate(x.shape) if n != 1 or number not in axes))
-    )
+    return x._with_view(_squeezed(x._view, None if axis is None else as_int_or_ints(axis, "axis", "squeeze")))
+
+
+@lru_cache(MEMO_SIZE)
+def _squeezed(view: View, axis: int | Shape | None) -> View:
+    shape, axes = view.shape, as_axes(axis, len(view.shape), "squeeze")
+    if axis is not None and any(shape[number] != 1 for number in axes):
+        raise ValueError(f"squeeze: can drop only axes of size 1, got axis={axis} for shape {shape}")
+    return view.split(tuple(n for number, n in enumerate(shape) if n != 1 or number not in axes))
 
 
 def permute_dims(x: Array, /, axes: Sequence[int] | None = None) -> Array:
@@ -94,8 +103,14 @@ def moveaxis(x: Array, /, source: int | Sequence[int], destination: int | Sequen
 def swapaxes(x: Array, /, axis1: int, axis2: int) -> Array:
     """A view with two axes exchanged."""
     x = creation.as_array(x, None, "swapaxes")
-    one, other = as_axis(axis1, x.ndim, "swapaxes"), as_axis(axis2, x.ndim, "swapaxes")
-    return x._with_view(_moved(x._view, (one, other), (other, one)))
+    one, other = as_int(axis1, "axis", "swapaxes"), as_int(axis2, "axis", "swapaxes")
+    return x._with_view(_swapped(x._view, one, other))
+
+
+@lru_cache(MEMO_SIZE)
+def _swapped(view: View, axis1: int, axis2: int) -> View:
+    one, other = (as_axis(axis, len(view.shape), "swapaxes") for axis in (axis1, axis2))
+    return _moved(view, (one, other), (other, one))
 
 
 @lru_cache(MEMO_SIZE)

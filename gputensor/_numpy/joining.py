@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -12,8 +13,11 @@ import gputensor as gt
 
 from .._api.arguments import as_axes, as_axis, as_int, as_int_or_ints
 from .._api.host_data import read_back
+from .._api.joining import are_alike, concat
 from .._api.manipulation import flat_or_along
+from .._api.recording import with_view
 from .._array import Array
+from .._core.view import MEMO_SIZE, Shape, View
 from . import operands
 from .operands import along
 
@@ -51,16 +55,17 @@ def atleast_3d(*arrays: Any) -> Any:
 
 
 def _parts(arrays: Iterable[Any], ndim: int, op: str) -> list[Array]:
-    parts = [_with_axes(x, ndim) for x in operands.several(op, *arrays)]
+    parts = list(arrays)
     if not parts:
         raise ValueError(f"{op}: takes at least one array")
-    return parts
+    parts = parts if are_alike(parts) else operands.several(op, *parts)
+    return [x if len(x._view.shape) >= ndim else _with_axes(x, ndim) for x in parts]
 
 
 def hstack(tup: Iterable[Any], *, dtype: Any = None) -> Array:
     """The arrays side by side: joined along their second axis, or their only one."""
     parts = _parts(tup, 1, "hstack")
-    return gt.concat(parts, min(1, parts[0].ndim - 1), dtype=dtype)
+    return concat(parts, int(parts[0].ndim > 1), dtype=dtype)
 
 
 def vstack(tup: Iterable[Any], *, dtype: Any = None) -> Array:
@@ -69,17 +74,17 @@ def vstack(tup: Iterable[Any], *, dtype: Any = None) -> Array:
     >>> gt.vstack([gt.arange(2), [[7, 8]]]).tolist()
     [[0, 1], [7, 8]]
     """
-    return gt.concat(_parts(tup, 2, "vstack"), 0, dtype=dtype)
+    return concat(_parts(tup, 2, "vstack"), 0, dtype=dtype)
 
 
 def dstack(tup: Iterable[Any]) -> Array:
     """The arrays joined along their third axis, as the channels of an image are."""
-    return gt.concat(_parts(tup, 3, "dstack"), 2)
+    return concat(_parts(tup, 3, "dstack"), 2)
 
 
 def column_stack(tup: Iterable[Any]) -> Array:
     """The arrays side by side, a vector being a column."""
-    return gt.concat([x[:, None] if x.ndim == 1 else x for x in _parts(tup, 1, "column_stack")], 1)
+    return concat([x[:, None] if x.ndim == 1 else x for x in _parts(tup, 1, "column_stack")], 1)
 
 
 def block(arrays: Any) -> Array:
@@ -146,15 +151,21 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
 
 def _split(ary: Any, sections: Any, axis: int, op: str, must_be_equal: bool = True) -> list[Array]:
     x = operands.one(ary, op)
-    axis = as_axis(axis, x.ndim, op)
-    n, cuts = x.shape[axis], as_int_or_ints(sections, "indices_or_sections", op)
+    axis, cuts = as_axis(axis, x.ndim, op), as_int_or_ints(sections, "indices_or_sections", op)
+    return [with_view(x, part) for part in _cut(x._view, cuts, axis, op, must_be_equal)]
+
+
+@lru_cache(MEMO_SIZE // 8)  # An entry may describe thousands of parts.
+def _cut(view: View, cuts: int | Shape, axis: int, op: str, must_be_equal: bool) -> tuple[View, ...]:
+    n = view.shape[axis]
     if isinstance(cuts, int):
         if cuts < 1 or (must_be_equal and n % cuts):
             raise ValueError(
                 f"{op}: {n} elements do not make {cuts} equal parts; array_split makes unequal ones"
             )
         cuts = tuple(accumulate(n // cuts + (part < n % cuts) for part in range(cuts - 1)))
-    return [x[along(axis, slice(start, stop))] for start, stop in pairwise((0, *cuts, n))]
+    spans = (range(n)[start:stop] for start, stop in pairwise((0, *cuts, n)))
+    return tuple(view.narrow(axis, span.start, len(span)) for span in spans)
 
 
 def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
@@ -173,7 +184,8 @@ def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array
 
 def hsplit(ary: Any, indices_or_sections: Any) -> list[Array]:
     """`split` along the second axis, or the only one."""
-    return _split(ary, indices_or_sections, int(gt.ndim(ary) > 1), "hsplit")
+    x = operands.one(ary, "hsplit")
+    return _split(x, indices_or_sections, int(x.ndim > 1), "hsplit")
 
 
 def vsplit(ary: Any, indices_or_sections: Any) -> list[Array]:

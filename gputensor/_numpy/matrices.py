@@ -8,12 +8,17 @@ from typing import Any
 import gputensor as gt
 
 from .._api.arguments import as_axes, as_choice, as_int
-from .._api.linear_algebra import contracted
-from .._api.recording import positions
+from .._api.generated import constant, counter
+from .._api.joining import are_alike
+from .._api.linear_algebra import contracted, vecdot
+from .._api.mapping import WHERE, apply
+from .._api.recording import positions, with_view
+from .._api.reductions import sum as total
 from .._api.reductions import with_axes_last
-from .._api.writing import to_be_filled_from, written_on_host
+from .._api.writing import assign, to_be_filled_from, written_on_host
 from .._array import Array
 from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
 from .._core.view import MEMO_SIZE, View
 from .._engine.device import Device
 from . import operands
@@ -27,8 +32,12 @@ __all__ = [
 
 def diagonal_view(x: Array, offset: int, axes: tuple[int, int], op: str) -> Array:
     """A view that can be written, with the diagonal as its last axis."""
-    plane = as_int(axes[0], "axis", op), as_int(axes[1], "axis", op)
-    return x._with_view(_diagonal(x._view, as_int(offset, "offset", op), plane, op))
+    if not type(offset) is type(axes[0]) is type(axes[1]) is int:
+        offset, axes = (
+            as_int(offset, "offset", op),
+            (as_int(axes[0], "axis", op), as_int(axes[1], "axis", op)),
+        )
+    return with_view(x, _diagonal(x._view, offset, axes, op))
 
 
 @lru_cache(MEMO_SIZE)
@@ -45,13 +54,14 @@ def _diagonal(view: View, offset: int, axes: tuple[int, int], op: str) -> View:
 def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A read-only view of the diagonal `offset` places above the main one, as the last axis."""
     x = diagonal_view(operands.one(a, "diagonal"), offset, (axis1, axis2), "diagonal")
-    return Array(x.device, x._cell, x._view, is_read_only=True)
+    x._is_read_only = True
+    return x
 
 
 @with_out
 def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
     """The sum along a diagonal."""
-    return gt.sum(diagonal_view(operands.one(a, "trace"), offset, (axis1, axis2), "trace"), -1, dtype)
+    return total(diagonal_view(operands.one(a, "trace"), offset, (axis1, axis2), "trace"), -1, dtype)
 
 
 def diag(v: Any, k: int = 0) -> Array:
@@ -65,9 +75,23 @@ def diag(v: Any, k: int = 0) -> Array:
         return diagonal(x, k)
     if x.ndim != 1:
         raise ValueError(f"diag: takes a vector or a matrix, got shape {x.shape}")
+    if x._device.fuses and x.size:
+        # As a choice it takes one pass, and no memory if it fuses. The counter is 0 only on the diagonal.
+        distances, rows = _diag_views(x._view, k)
+        zero = constant(x._device, 0, x.dtype)
+        return apply(WHERE, counter(x._device, x.size, distances), zero, with_view(x, rows))
     result = to_be_filled_from(gt.zeros((x.size + abs(k),) * 2, x.dtype, device=x.device), x)
     diagonal_view(result, k, (0, 1), "diag")[...] = x
     return result
+
+
+@lru_cache(MEMO_SIZE)
+def _diag_views(vector: View, k: int) -> tuple[View, View]:
+    """Each element's distance from diagonal `k`, and its row's value. Both may run off their bases."""
+    shape, (step,) = (vector.size + abs(k),) * 2, vector.strides
+    if shape[0] > MAX_ELEMENTS:
+        raise MemoryError(f"diag: an array has at most {MAX_ELEMENTS:,} elements, got shape {shape}")
+    return View(shape, (-1, 1), -k), View(shape, (step, 0), vector.offset + min(k, 0) * step)
 
 
 def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
@@ -82,7 +106,10 @@ def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
         return
     while a.ndim > 1:
         a = diagonal_view(a, 0, (0, 1), op)
-    a.flat[:] = val
+    if type(val) in dtypes.DEFAULTS:
+        assign(a, val, op)
+    else:
+        a.flat[:] = val
 
 
 def identity(n: int, dtype: Any = None, *, device: Device | str | None = None) -> Array:
@@ -98,13 +125,14 @@ def tri(
 
 
 def _contracted(op: str, a: Any, b: Any, axis: int) -> Array:
-    x, y = operands.several(op, a, b)
-    if not x.ndim or not y.ndim:
+    x, y = (a, b) if are_alike((a, b)) else operands.several(op, a, b)
+    left, right = x._view.shape, y._view.shape
+    if not left or not right:
         return gt.multiply(*operands.promoted(op, a, b))
-    axis = max(axis, -y.ndim)
-    if x.shape[-1] != y.shape[axis]:
-        raise ValueError(f"{op}: the last axis of shape {x.shape} must match axis {axis} of shape {y.shape}")
-    return contracted(op, x, y, (x.ndim - 1,), (y.ndim + axis,))
+    axis = max(axis, -len(right))
+    if left[-1] != right[axis]:
+        raise ValueError(f"{op}: the last axis of shape {left} must match axis {axis} of shape {right}")
+    return contracted(op, x, y, (len(left) - 1,), (len(right) + axis,))
 
 
 def dot(a: Any, b: Any, out: Any = None) -> Array:
@@ -123,7 +151,8 @@ def inner(a: Any, b: Any, /) -> Array:
 
 def vdot(a: Any, b: Any, /) -> Array:
     """The sum of `conj(a) * b`, both flattened."""
-    return gt.vecdot(*(x.ravel() for x in operands.several("vdot", a, b)))
+    x, y = operands.several("vdot", a, b)
+    return vecdot(x if x.ndim == 1 else x.ravel(), y if y.ndim == 1 else y.ravel())
 
 
 @with_out

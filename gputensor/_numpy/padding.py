@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,14 @@ import gputensor as gt
 
 from .._api import indexed
 from .._api.arguments import as_axis, as_choice, as_ints, as_shape
-from .._api.recording import positions
-from .._api.writing import to_be_filled_from
+from .._api.generated import constant, counter
+from .._api.mapping import WHERE, apply
+from .._api.recording import copy_of, positions, with_view
+from .._api.writing import assign, to_be_filled_from
 from .._array import Array
 from .._core import dtypes
-from .._core.view import View
+from .._core.capabilities import MAX_ELEMENTS
+from .._core.view import MEMO_SIZE, Shape, View, dense
 from . import operands
 from .operands import along
 
@@ -42,6 +46,8 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> A
     [3, 2, 1, 2, 3, 2]
     """
     x = operands.one(array, "pad")
+    if type(pad_width) is int and pad_width > 0 and mode == "constant" and not options and x.ndim:
+        return _framed(x, ((pad_width, pad_width),) * x.ndim, constant(x._device, 0, x.dtype))
     if callable(mode) or options.get("reflect_type", "even") != "even":
         raise NotImplementedError('pad: for a function as mode, or reflect_type="odd", use numpy.pad')
     option = _OPTIONS[as_choice(mode, tuple(_OPTIONS), "mode", "pad")]
@@ -52,7 +58,6 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> A
         pad_width = [_pairs(given.get(axis, 0), 1, "pad_width")[0] for axis in range(x.ndim)]
     widths = [as_shape(pair, "pad") for pair in _pairs(pad_width, x.ndim, "pad_width")]
     padded = [axis for axis in range(x.ndim) if any(widths[axis])]
-    shape = tuple(before + n + after for n, (before, after) in zip(x.shape, widths))
     if mode not in ("constant", "empty") and not all(x.shape[axis] for axis in padded):
         raise ValueError(f'pad: only mode "constant" can extend an empty axis, got {mode!r} for {x.shape}')
     if not padded:
@@ -63,15 +68,46 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> A
     setting: Any = options.get(option or "", None if mode in _STATISTICS else 0)
     operands.device_within("pad", x, setting)
     if mode in ("constant", "empty") and not gt.ndim(setting):
-        result = to_be_filled_from(gt.full(shape, setting, x.dtype, device=x.device), x)
-        result[tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths))] = x
-        return result
+        return _framed(x, tuple(widths), gt.full((), setting, x.dtype, device=x.device))
     settings = _pairs(setting, x.ndim, str(option))
     for axis in padded:
         (before, after), (first, last) = widths[axis], settings[axis]
         end = gt.flip(_border(gt.flip(x, axis), axis, after, mode, last), axis)
         x = gt.concat([_border(x, axis, before, mode, first), x, end], axis)
     return x
+
+
+def _framed(x: Array, widths: tuple[Shape, ...], border: Array) -> Array:
+    """`x` within a border of one value."""
+    device, (extended, inside, bounds) = x._device, _frame(x._view, widths)
+    if not device.fuses or not x.size:
+        result = to_be_filled_from(copy_of(with_view(border, border._view.broadcast_to(extended.shape))), x)
+        assign(with_view(result, inside), x, "pad")
+        return result
+    # A choice writes whole words whatever the widths, and fuses into its reader. Where the view runs off the
+    # array it loads garbage, and there the border is chosen.
+    result = with_view(x, extended)
+    for places, n in bounds:
+        result = apply(WHERE, counter(device, n, places) < n, result, border)
+    return result
+
+
+@lru_cache(MEMO_SIZE)
+def _frame(view: View, widths: tuple[Shape, ...]) -> tuple[View, View, tuple[tuple[View, int], ...]]:
+    """The view extended over its border, its place in the result, and what tells the border apart.
+
+    That is, for each padded axis, the places along it counted from the view's first, and the view's length.
+    """
+    shape = tuple(before + n + after for n, (before, after) in zip(view.shape, widths))
+    if max(shape) > MAX_ELEMENTS:
+        raise MemoryError(f"pad: an array has at most {MAX_ELEMENTS:,} elements, got shape {shape}")
+    extended, inside, bounds = view, dense(shape), []
+    for axis, (n, (before, after)) in enumerate(zip(view.shape, widths)):
+        if before or after:
+            extended, inside = extended.narrow(axis, -before, shape[axis]), inside.narrow(axis, before, n)
+            places = dense((shape[axis],) + (1,) * (len(shape) - 1 - axis))
+            bounds.append((places.narrow(0, -before, shape[axis]), n))
+    return extended, inside, tuple(bounds)
 
 
 def _pairs(value: Any, ndim: int, name: str) -> list[list[Any]]:

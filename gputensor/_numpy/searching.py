@@ -14,9 +14,12 @@ from .._api.arguments import as_axis, as_choice, as_ints, as_shape
 from .._api.host_data import is_text_or_dates
 from .._api.manipulation import flat_or_along
 from .._api.recording import require
+from .._api.reductions import in_dtype
 from .._api.searching import flat_nonzero
 from .._array import Array
+from .._core import dtypes
 from .._core.view import row_major_strides
+from .._graph.ordering import INDEX_STORAGE
 from . import operands
 from .outputs import with_out
 
@@ -43,10 +46,12 @@ def compress(condition: Any, a: Any, axis: int | None = None) -> Array:
     mask, x = operands.several("compress", condition, a)
     mask = operands.vector(mask, "condition", "compress")
     x, axis = flat_or_along(x, axis, "compress")
-    if mask.size == x.shape[axis]:
-        # A mask needs no check of its places, and may select more than a list of them could name.
-        return x[operands.along(axis, gt.asarray(mask, bool))]
-    return gt.take(x, flatnonzero(mask), axis)
+    if mask.size != x.shape[axis]:
+        return gt.take(x, flatnonzero(mask), axis)
+    mask = in_dtype(mask, dtypes.bool_)
+    if mask.size > x._device.most_elements(INDEX_STORAGE):
+        return x[operands.along(axis, mask)]  # It may select more than a list of places could name.
+    return indexed.gather(x, flat_nonzero(mask), axis)
 
 
 def extract(condition: Any, arr: Any) -> Array:

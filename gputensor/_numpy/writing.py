@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import prod
 from typing import Any
 
 import gputensor as gt
@@ -14,6 +15,7 @@ from .._api.selection import in_bounds
 from .._api.writing import as_value_for, assign_where, fitted, flattened, written_on_host
 from .._array import Array
 from .._core import dtypes
+from .._core.view import Shape
 from . import operands
 from .outputs import require_cast, source_dtype
 
@@ -45,18 +47,27 @@ class Flat:
             if values.size == 1:
                 flat[key] = with_view(values, values._view.split(()))
             elif values.size:
-                flat[key] = resize(values, flat[key].shape)
+                is_positions = type(key) is Array and key.dtype.kind in "iu"
+                flat[key] = _cycled(values, key.shape if is_positions else flat[key].shape)
 
 
 def resize(a: Any, new_shape: Any) -> Array:
     """A new array, filled with the flattened `a` over and over, or with zeros if that is empty."""
-    flat, shape = operands.one(a, "resize").ravel(), as_shape(new_shape, "resize")
-    if not flat.size:
-        return gt.zeros_like(flat, shape=shape)
-    sources = positions(flat.device, shape, dtypes.uint32)
-    return (
-        flat[: sources.size].reshape(shape).copy() if sources.size <= flat.size else flat[sources % flat.size]
-    )
+    x, shape = operands.one(a, "resize"), as_shape(new_shape, "resize")
+    if not x.size:
+        return gt.zeros_like(x, shape=shape)
+    values = _cycled(x, shape)
+    return values.copy() if values.size <= x.size else values
+
+
+def _cycled(x: Array, shape: Shape) -> Array:
+    """The flattened `x` over and over, as a view if there can be one."""
+    if x.shape == shape:
+        return x
+    flat, size = x.ravel(), prod(shape)
+    if size <= flat.size:
+        return flat[:size].reshape(shape)
+    return flat[positions(flat.device, shape, dtypes.uint32) % flat.size]
 
 
 def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
@@ -89,4 +100,4 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
     operands.device_within("putmask", a, mask, values)
     chosen = gt.asarray(mask, bool, device=a.device).reshape(a.shape)
     if (given := as_value_for(a, values, "putmask")).size:
-        assign_where(a, chosen, resize(given, a.shape), "putmask")
+        assign_where(a, chosen, _cycled(given, a.shape), "putmask")
