@@ -1,4 +1,4 @@
-"""`bincount` and the histograms, without weights."""
+"""`bincount` and the histograms, without weights, and the distinct values of bytes."""
 
 import numpy as np
 import pytest
@@ -61,3 +61,29 @@ def test_a_transposed_array_keeps_its_weights_and_its_partner(rng):
     assert_equal(gt.histogram(x, edges, weights=y)[0], np.histogram(values.T, edges, weights=others)[0])
     want = np.histogram2d(values.T.ravel(), others.ravel(), edges)[0]
     assert gt.histogram2d(x, y, edges)[0].tolist() == want.tolist()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "edges"),
+    [
+        ("float32", [-np.inf, 0, np.inf]),
+        ("float32", [-1.0, 0.0]),
+        ("float16", [-1e9, 1, 1, 1e9]),
+        ("uint8", [-9, -1]),
+        ("uint8", [-np.inf, 0.5, 255]),
+        ("uint8", [0, 254.5, 300, np.inf]),
+    ],
+    ids=str,
+)
+def test_the_last_bin_includes_its_end_at_the_limits_of_the_dtype(dtype, edges):
+    extremes = [np.nan, np.inf, -np.inf, -0.0, -1] if "float" in dtype else []
+    values = np.array([0, 1, 254, 255, *extremes], dtype)
+    assert_equal(gt.histogram(gt.asarray(values), edges)[0], np.histogram(values.astype(float), edges)[0])
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8"])
+def test_the_distinct_values_among_many_bytes_are_counted(rng, dtype):
+    values = rng.choice([0, 1, 127, 128, 200, 255], (71, 73)).astype(dtype)
+    x, want = gt.asarray(values).T, np.unique(values, return_counts=True)
+    for got, expected in zip((gt.unique(x), *gt.unique_counts(x)), (want[0], *want)):
+        assert_equal(got, expected)

@@ -1,6 +1,6 @@
 """Set functions. Unique values come out ascending, and every NaN is its own value.
 
-They are found by sorting, unless a hash table shows that there are only a few.
+They are found by sorting, unless a hash table shows that there are only a few, or they are bytes.
 """
 
 from __future__ import annotations
@@ -11,14 +11,16 @@ import numpy as np
 
 from .._array import Array
 from .._core import dtypes
+from .._core.capabilities import MAX_ELEMENTS
 from .._core.storage import storage_of
 from .._core.view import dense
-from .._graph.ordering import TALLY_CAPACITY, Tally
+from .._graph.ordering import INDEX_STORAGE, TALLY_CAPACITY, CountKeys, Tally
 from . import elementwise, indexed, joining, logic, parts, promotion, writing
 from .creation import as_array
 from .cumulative import cumulative_sum, diff
 from .manipulation import reshape
-from .recording import as_dense, copy_of, filled, record_with_siblings, with_view
+from .recording import as_dense, copy_of, filled, record, record_with_siblings, with_view
+from .reductions import in_dtype
 from .searching import as_comparable, flat_nonzero, search
 from .sorting import argsort, sort, sorted_along
 
@@ -26,6 +28,7 @@ __all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_valu
 
 #: So few elements are sorted in one dispatch.
 _MOST_SORTED = 2048
+_SIGN_BIT = 0x80
 
 
 class UniqueAllResult(NamedTuple):
@@ -52,6 +55,8 @@ def unique_values(x: Array, /) -> Array:
     [1, 2, 3]
     """
     x = as_array(x, None, "unique_values")
+    if _are_many_bytes(x):
+        return _counted_bytes(x)[0]
     if few := _few_values(x):
         return few.values
     ascending = _ascending(x)
@@ -61,6 +66,9 @@ def unique_values(x: Array, /) -> Array:
 def unique_counts(x: Array, /) -> UniqueCountsResult:
     """The distinct elements, and how often each occurs."""
     x = as_array(x, None, "unique_counts")
+    if _are_many_bytes(x):
+        values, counts, keys = _counted_bytes(x)
+        return UniqueCountsResult(values, indexed.gather(counts, keys))
     if few := _few_values(x):
         return UniqueCountsResult(few.values, indexed.gather(few.counts, few.order))
     ascending = _ascending(x)
@@ -141,6 +149,19 @@ def _is_among_complex(values: Array, members: Array) -> Array:
 
     most = values._device.most_elements(storage_of(values.dtype))
     return parts.in_parts(find, [values], values.ndim, most)[0]
+
+
+def _are_many_bytes(x: Array) -> bool:
+    return x.dtype.itemsize == 1 and _MOST_SORTED < x.size <= MAX_ELEMENTS
+
+
+def _counted_bytes(x: Array) -> tuple[Array, Array, Array]:
+    """The distinct values, the count of every possible one, and where the distinct ones are among those."""
+    is_signed = x.dtype.kind == "i"
+    keys = copy_of(x, dtypes.uint8) ^ _SIGN_BIT if is_signed else in_dtype(x, dtypes.uint8)
+    counts = record(CountKeys((256,), INDEX_STORAGE), with_view(as_dense(keys), dense((x.size,))))
+    found = flat_nonzero(copy_of(counts, dtypes.bool_))
+    return copy_of(found ^ _SIGN_BIT if is_signed else found, x.dtype), counts, found
 
 
 class _Few(NamedTuple):

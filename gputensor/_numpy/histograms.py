@@ -12,9 +12,11 @@ import numpy as np
 import gputensor as gt
 
 from .._api.arguments import as_int
+from .._api.creation import as_array
 from .._api.parts import boxes
 from .._api.recording import as_dense, copy_of, filled, record
 from .._api.reductions import as_real_array
+from .._api.searching import search
 from .._array import Array
 from .._core import dtypes
 from .._core.dtypes import DType, HostArray
@@ -129,21 +131,23 @@ def _histogram(
     operands.device_within(op, samples[0], bins, ranges)
     device = samples[0].device
     # Elements that are paired with no others may be taken as they lie in memory.
-    order = "K" if len(given) == 1 else "C"
-    columns = [gt.asarray(x, gt.uint8 if x.dtype == gt.bool else None).ravel(order) for x in samples]
+    order = "K" if len(given) == 1 and not samples[0]._view.is_contiguous else "C"
+    columns = [(copy_of(x, dtypes.uint8) if x.dtype.kind == "b" else x).ravel(order) for x in samples]
     edges = [_edges(x, rule, span) for x, rule, span in zip(columns, bins, ranges)]
-    shape = [len(along) - 1 for along in edges]
+    # Along each axis, one more place at either end counts what is in no bin.
+    shape = [len(along) + 1 for along in edges]
+    tables = [as_array(_thresholds(along, x.dtype), device, op) for x, along in zip(columns, edges)]
+    size = math.prod(shape)
 
     def keys_of(part: slice) -> Array:
-        keys, is_inside = _bin_numbers(columns[0][part], edges[0])
-        for x, along in zip(columns[1:], edges[1:]):
-            numbers, is_binned = _bin_numbers(x[part], along)
-            keys, is_inside = keys * (len(along) - 1) + numbers, is_inside & is_binned
-        outside = math.prod(shape)
-        return copy_of(gt.where(is_inside, keys, outside), np.min_scalar_type(outside))
+        keys, *others = (search(table, x[part], "right") for table, x in zip(tables, columns))
+        for places, n in zip(others, shape[1:]):
+            keys = copy_of(keys, dtypes.uint32) * n + copy_of(places, dtypes.uint32)
+        return copy_of(keys, np.min_scalar_type(size))
 
     amounts = None if weights is None else _weights(given[-1], samples[0], op)
-    counts = _tally_in_parts(keys_of, columns[0], math.prod(shape), amounts).reshape(shape)
+    counts = _tally_in_parts(keys_of, columns[0], size, amounts)
+    counts = counts[1:-1] if len(shape) == 1 else counts.reshape(shape)[1:-1, 1:-1].copy()
     held = [None if device.has_float64 else dtypes.SINGLE_OF_DOUBLE.get(along.dtype) for along in edges]
     if density:
         dtype = dtypes.promote(counts.dtype, float, has_float64=device.has_float64)
@@ -153,7 +157,7 @@ def _histogram(
             / gt.asarray(areas, dtype, device=device)
             / gt.asarray(gt.sum(counts), dtype)
         )
-    return [counts, *(gt.asarray(along, dtype, device=device) for along, dtype in zip(edges, held))]
+    return [counts, *(as_array(along, device, op, dtype) for along, dtype in zip(edges, held))]
 
 
 def _edges(x: Array, bins: Any, span: Any) -> HostArray:
@@ -166,22 +170,21 @@ def _edges(x: Array, bins: Any, span: Any) -> HostArray:
     return np.histogram_bin_edges(_extremes(x) if needs_data else np.zeros(0, x.dtype), bins, span)
 
 
-def _bin_numbers(x: Array, edges: HostArray) -> tuple[Array, Array]:
-    """The bin of each element, and whether it has one. Edges are compared exactly, in the dtype of `x`."""
-    starts, end = _rounded(edges[:-1], x.dtype, 1), _rounded(edges[-1:], x.dtype, -1)
-    passed = gt.astype(gt.searchsorted(gt.asarray(starts, device=x.device), x, "right"), gt.uint32)
-    return passed - 1, (passed > 0) & (x <= end.item() if end.size else False)
+def _thresholds(edges: HostArray, dtype: DType) -> HostArray:
+    """The least value of `dtype` in each bin, and past the last. So edges are compared exactly.
 
-
-def _rounded(edges: HostArray, dtype: DType, direction: int) -> HostArray:
-    """Each edge as the nearest value of `dtype` in a direction. One that has none is left out."""
+    A threshold that no value reaches is left out. NaN sorts last, so it passes them all.
+    """
     if dtype.kind == "f":
         with np.errstate(over="ignore"):
             near = edges.astype(dtype)
-            is_short = near < edges if direction > 0 else near > edges
-            return np.where(is_short, np.nextafter(near, dtype.type(direction * math.inf)), near)
-    limits, whole = np.iinfo(dtype), math.ceil if direction > 0 else math.floor
-    reached = [
-        edge for edge in edges.tolist() if (edge <= limits.max if direction > 0 else edge >= limits.min)
-    ]
-    return np.array([whole(min(max(edge, limits.min), limits.max)) for edge in reached], dtype)
+            is_short = near < edges
+            is_short[-1] = near[-1] <= edges[-1]  # The last bin includes its end.
+            least = np.where(is_short, np.nextafter(near, dtype.type(math.inf)), near)
+        if edges[-1] == math.inf:
+            least[-1] = math.nan
+        return least
+    lowest, highest = dtypes.range_of(dtype)
+    *starts, end = (min(max(edge, lowest - 1), highest + 1) for edge in edges.tolist())
+    whole = [*map(math.ceil, starts), math.floor(end) + 1]
+    return np.array([max(value, lowest) for value in whole if value <= highest], dtype)
