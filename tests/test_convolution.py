@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import assert_equal, device_dtypes, counting, forced, whole_numbers
+from helpers import assert_equal, counting, device_dtypes, forced, whole_numbers
 from spatial_reference import (
     both_layouts,
     convolved,
