@@ -29,7 +29,7 @@ def test_many_kernels_share_one_submit(webgpu, rng):
     x = gt.asarray(want)
     with counting() as added:
         for _ in range(25):
-            x, want = (v + v.sum(dtype="int32") for v in (x, want))
+            x, want = (v.cumsum(dtype="int32") for v in (x, want))
         assert_equal(x, want)
     assert added.dispatches >= 25
     assert (added.submits, added.uploads, added.readbacks) == (1, 0, 1)
@@ -180,13 +180,62 @@ def test_a_value_read_twice_at_every_step_is_not_computed_exponentially_often():
 
 def test_a_value_close_to_a_stored_one_is_computed_again_rather_than_stored(webgpu):
     def softmax(x):
-        weights = gt.exp(x - x.max(1, keepdims=True))
-        return weights / weights.sum(1, keepdims=True)
+        weights = gt.exp(x - x.max(0))
+        return weights / weights.sum(0)
 
-    x = gt.asarray(np.zeros((30, 64), "float32"))
+    x = gt.asarray(np.zeros((512, 64), "float32"))
     with counting() as added:
-        assert_equal(softmax(x), np.full((30, 64), 1 / 64, "float32"))
+        assert_equal(softmax(x), np.full((512, 64), 1 / 512, "float32"))
     assert added.dispatches == 3
+
+
+def test_the_variables_of_a_loop_advance_in_one_kernel(webgpu, rng):
+    def program(xp, x, y):
+        counts = xp.zeros_like(x)
+        for _ in range(20):
+            is_odd = (x + y) & 1 == 1
+            x, y = xp.where(is_odd, x * 3 + y, x), xp.where(is_odd, y - x * x, y + 1)
+            counts = xp.where(is_odd, counts + 1, counts)
+        return counts
+
+    x, y = whole_numbers(rng, (2, 203), "int32")
+    arrays = gt.asarray(x), gt.asarray(y)
+    with counting() as added:
+        assert_equal(program(gt, *arrays), program(np, x, y))
+    assert added.dispatches <= 6  # For 241 ops.
+
+
+STENCILS = {
+    "line": ((301,), np.s_[1:-2], np.s_[3:]),
+    "image": ((36, 52), np.s_[1:-1, 2:-1], np.s_[2:, :-3]),
+    "large odd image": ((131, 127), np.s_[2:, 1:], np.s_[:-2, :-1]),
+    "large image": ((130, 144), np.s_[1:-1, 1:-1], np.s_[:-2, 2:]),
+    "volume": ((2, 20, 1, 30), np.s_[:, 1:, :, :-1], np.s_[::-1, :-1, :, 1:]),
+}
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("name", STENCILS)
+def test_a_stencil_over_most_of_its_array_is_one_dispatch(webgpu, rng, name, dtype):
+    shape, inside, shifted = STENCILS[name]
+    want = whole_numbers(rng, shape, dtype)
+    other = whole_numbers(rng, want[inside].shape, dtype)
+    x, on_device = gt.asarray(want) + 0, gt.asarray(other)
+    gt.evaluate(x)
+    with counting() as added:
+        for array, operand in (x, on_device), (want, other):
+            array.T[inside[::-1] if isinstance(inside, tuple) else inside] += (array[shifted] + operand).T
+        assert_equal(x, want)
+    assert added.dispatches == 1
+
+
+@pytest.mark.parametrize("key", [np.s_[::-1], np.s_[:, ::2], np.s_[:2], np.s_[1:, ::-1]])
+def test_a_write_that_overlaps_its_value_in_another_way_is_right(rng, key):
+    want = whole_numbers(rng, (12, 15))
+    x = gt.asarray(want)
+    for array in x, want:
+        array[key] = array[key][::-1, ::-1] * 2
+    assert_equal(x, want)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32", "int64"])

@@ -71,7 +71,7 @@ def test_a_long_loop_without_a_read_keeps_memory_and_kernels_flat(peak_growth):
     with counting() as added:
         got = loop(gt.asarray(start), 2000)
     assert_equal(got, loop(start, 2000))
-    assert added.dispatches > 2000  # The loop did not wait for the read.
+    assert added.dispatches > 1000  # The loop did not wait for the read.
     assert added.compiles <= 2
     assert peak_growth() <= short + start.nbytes
 
@@ -87,6 +87,26 @@ def test_a_running_total_does_not_keep_the_terms_of_every_round(webgpu, peak_gro
         total = total + 2 * x
     assert peak_growth() < 6 * x.nbytes
     assert_equal(total, np.full(2**20, 24, np.float32))
+
+
+@pytest.mark.parametrize("size", [1001, SIZE])
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "int64"])
+def test_a_map_stores_into_the_buffer_of_a_temporary_that_it_reads_last(webgpu, peak_growth, dtype, size):
+    def program(xp, x):
+        for _ in range(150):
+            x = xp.where(x > 5, x - 3, x * 3 + 1)
+        return x
+
+    values = (np.arange(size) % 100 - 50).astype(dtype)
+    x, want = gt.asarray(values), program(np, values)
+    jitted = gt.jit(lambda x: program(gt, x))  # One plan, however long.
+    peak_growth()
+    with counting() as added:
+        assert_equal(jitted(x), want)
+    assert added.dispatches > 8
+    assert peak_growth() < 4 * values.nbytes + 1024
+    assert_equal(jitted(x), want)
+    assert_equal(x, values)
 
 
 def test_a_loop_of_uploads_does_not_keep_them_all(webgpu, peak_growth, monkeypatch):

@@ -194,3 +194,15 @@ def split_to_compose(outer: View, inner: View) -> Shape:
                 n = part
         shape.append(n)
     return tuple(shape) if len(shape) <= MAX_DIMENSIONS else outer.shape
+
+
+def box_in_base(view: View, size: int) -> list[tuple[int, int, int]] | None:
+    """If the view is a box in a dense base of `size`: each axis that it steps along, its start and extent."""
+    box = []
+    for axis, (n, stride) in enumerate(zip(view.shape, view.strides)):
+        if n > 1:
+            if stride <= 0 or size % stride or view.offset % size // stride + n > size // stride:
+                return None
+            box.append((axis, view.offset % size // stride, size // stride))
+            size = stride
+    return box if size == 1 else None

@@ -71,19 +71,23 @@ def pending_kernels(device: Device, cells: Sequence[Cell]) -> tuple[list[KernelR
 
 def report_of_step(step: Step) -> KernelReport:
     job = step.job
-    expressions = [expression for expression in (job.head, job.tail) if expression]
+    jobs = (*job.earlier, job)
+    expressions = [expression for one in jobs for expression in (one.head, one.tail) if expression]
+    handed_on = {store.slot for one in job.earlier for store in one.tail.stores}
     read = [*job.operands, *(operand for expression in expressions for _, operand in expression.loads)]
+    read = [operand for operand in read if operand.slot not in handed_on]
+    stores = [store for one in jobs for store in one.tail.stores if store.slot not in job.unstored]
     reads, writes = (
         [
             _Access(one.slot, one.view, one.storage.itemsize)
             for one in group
             if one and one.leaf is Leaf.STORED
         ]
-        for group in (read, [*job.tail.stores, *job.siblings])
+        for group in (read, [*stores, *job.siblings])
     )
     fused = tuple(_function_name(term.function) for expression in expressions for term in expression.terms)
     return KernelReport(
-        _operation_name(job.op),
+        " + ".join(_operation_name(one.op) for one in jobs),
         job.op.shape,
         job.op.storage.dtype.name,
         fused,

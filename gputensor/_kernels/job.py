@@ -58,6 +58,8 @@ class Expression(NamedTuple):
     #: Where each result goes. A head stores nothing.
     stores: tuple[Operand, ...] = ()
     own: Value | None = None
+    #: Values that the kernel has at hand. Its template defines `<expression>_<value>()` for each.
+    given: tuple[Value, ...] = ()
 
     @staticmethod
     def loading(operand: Operand) -> Expression:
@@ -117,6 +119,9 @@ class Job(Generic[Op]):
     siblings: tuple[Operand | None, ...] = ()
     first_scratch_slot: int = 0
     scratches: list[Operand] = field(default_factory=list)
+    #: Reductions of rows that the same kernel runs first, and those of their slots that get no buffer.
+    earlier: tuple[Job[Any], ...] = ()
+    unstored: frozenset[int] = frozenset()
 
     @property
     def result(self) -> Operand:

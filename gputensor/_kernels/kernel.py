@@ -113,7 +113,7 @@ class Kernel:
             "THREADS": THREADS,
             "bindings": tuple(self._bindings),
             "parameters": tuple(parameters),
-            "divisors": tuple(self._divisors),
+            "divisors": tuple(dict.fromkeys(self._divisors)),
             "scalars": tuple(self._scalars),
             "fused": tuple(self.fused),
             "has_status": self._has_status,

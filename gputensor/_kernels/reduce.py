@@ -25,7 +25,7 @@ from .kernel import MAX_TRIPS, THREADS, Kernel
 _FEWEST_TRIPS = 4
 MOST_TRIPS = 64
 #: With fewer threads than the first, a large GPU idles, so the terms are split to make the second.
-_ENOUGH_THREADS = 2**16
+ENOUGH_THREADS = 2**16
 _PLENTY_OF_THREADS = 2**19
 #: Partial results of one pass, past which the serial folds grow instead.
 _MAX_PARTIALS = 2**22
@@ -62,7 +62,8 @@ class Folding(NamedTuple):
     state: Literal["value", "rank", "moments"] = "value"
     is_first_pass: bool = True
     is_last_pass: bool = True
-    divides: bool = False
+    #: The parameter by which the total is divided, if any.
+    divisor: str = ""
 
 
 def fold(job: Job[Op], op: Reduce, head: Expression, *, merged: int = 1) -> list[Launch]:
@@ -71,14 +72,19 @@ def fold(job: Job[Op], op: Reduce, head: Expression, *, merged: int = 1) -> list
     After the first pass each term is the state of `merged` original ones, though the last may have fewer.
     """
     outputs = size_of(op)
-    if isinstance(op, ArgReduce if merged == 1 else Variance):
-        head = _with_positions(head, outputs)
-    head = _with_terms_in_memory_order(head, outputs)
-    layout = _layout_for(op, head, outputs)
+    head = arranged(op, head, merged)
+    layout = layout_for(op, head, outputs)
     if layout.span >= prod(head.shape) // outputs:
         return [_fold_pass(job, op, head, outputs, layout, merged, partials=None)]
     launch, partials = fold_parts(job, op, head, outputs, layout, merged)
     return [launch, *fold(job, op, Expression.loading(partials), merged=merged * layout.span)]
+
+
+def arranged(op: Reduce, head: Expression, merged: int = 1) -> Expression:
+    """The head as a pass of `op` wants it."""
+    if isinstance(op, ArgReduce if merged == 1 else Variance):
+        head = _with_positions(head, size_of(op))
+    return _with_terms_in_memory_order(head, size_of(op))
 
 
 def fold_parts(
@@ -87,7 +93,7 @@ def fold_parts(
     """One pass, and its results: for each output, the fold of each span of its terms."""
     parts = ceil_div(prod(head.shape) // outputs, layout.span)
     shape, axes = ((parts, outputs), (1, 0)) if layout.by_columns else ((outputs, parts), (0, 1))
-    partials = job.scratch(_state_storage(op), *shape)
+    partials = job.scratch(state_storage(op), *shape)
     launch = _fold_pass(job, op, head, outputs, layout, merged, partials)
     return launch, partials._replace(view=partials.view.permute(axes))
 
@@ -106,21 +112,7 @@ def _fold_pass(
     add_tail(
         kernel, Expression.storing(partials) if partials else job.tail, chunk if layout.by_columns else 1
     )
-    if isinstance(op, Average) and not partials:
-        kernel.set_real("divisor", op.divisor, op.accumulator)
-    if isinstance(op, Variance) and merged > 1:
-        kernel.set(merged=merged, original_terms=op.terms)
-    folding = Folding(
-        op.function,
-        op.accumulator,
-        op.identity,
-        term_dtype=head.results[0].dtype,
-        result_dtype=(partials or op).storage.dtype,
-        state="rank" if isinstance(op, ArgReduce) else "moments" if isinstance(op, Variance) else "value",
-        is_first_pass=merged == 1,
-        is_last_pass=not partials,
-        divides=isinstance(op, Average) and not partials,
-    )
+    folding = add_folding(kernel, op, head, merged, partials)
     return kernel.launch(
         groups,
         folding=folding,
@@ -131,11 +123,36 @@ def _fold_pass(
     )
 
 
-def add_terms(kernel: Kernel, head: Expression, outputs: int, layout: Layout) -> tuple[int, int]:
+def add_folding(
+    kernel: Kernel, op: Reduce, head: Expression, merged: int, partials: Operand | None, scope: str = ""
+) -> Folding:
+    """Set what `reduce/state` needs. `scope` tells several folds of one kernel apart."""
+    divisor = ""
+    if isinstance(op, Average) and not partials:
+        divisor = f"{scope}divisor"
+        kernel.set_real(divisor, op.divisor, op.accumulator)
+    if isinstance(op, Variance) and merged > 1:
+        kernel.set(merged=merged, original_terms=op.terms)
+    return Folding(
+        op.function,
+        op.accumulator,
+        op.identity,
+        term_dtype=head.results[0].dtype,
+        result_dtype=(partials or op).storage.dtype,
+        state="rank" if isinstance(op, ArgReduce) else "moments" if isinstance(op, Variance) else "value",
+        is_first_pass=merged == 1,
+        is_last_pass=not partials,
+        divisor=divisor,
+    )
+
+
+def add_terms(
+    kernel: Kernel, head: Expression, outputs: int, layout: Layout, name: str = "head"
+) -> tuple[int, int]:
     """Bind the head and set what `reduce/share` needs. Returns the chunk and the number of workgroups."""
     terms = prod(head.shape) // outputs
     head, walk = walk_over_terms(head, outputs, layout.by_columns, layout.lanes)
-    add_head(kernel, head, walk)
+    add_head(kernel, head, walk, name)
     teams, parts = THREADS // layout.team, ceil_div(terms, layout.span)
     runs = outputs // walk.chunk if layout.by_columns else outputs
     if layout.by_columns and layout.team > 1:
@@ -149,12 +166,12 @@ def walk_over_terms(head: Expression, outputs: int, by_columns: bool, lanes: int
     """By rows this gives `head_chunk(output, term)`, and by columns `head_chunk(term, output)`."""
     if not by_columns:
         return head, walk_of(head, lanes, outer_size=outputs, overruns=True)
-    cut = _first_term_axis(head, outputs)
+    cut = first_term_axis(head, outputs)
     head = _permuted(head, [*range(cut, len(head.shape)), *range(cut)])
     return head, walk_of(head, lanes, outer_size=prod(head.shape) // outputs)
 
 
-def _layout_for(op: Reduce, head: Expression, outputs: int) -> Layout:
+def layout_for(op: Reduce, head: Expression, outputs: int) -> Layout:
     terms = prod(head.shape) // outputs
     if terms * outputs <= SMALL_SIZE:
         return Layout(False, 1, 1, 1, terms) if terms <= MOST_TRIPS else Layout(False, 1, 4, THREADS, terms)
@@ -162,7 +179,7 @@ def _layout_for(op: Reduce, head: Expression, outputs: int) -> Layout:
     by_columns = columns > 1
     lanes = vector_lanes(head)
     if by_columns:
-        lanes = min(lanes, _COLUMN_STATE_BYTES // max(WORD_BYTES, _state_storage(op).itemsize))
+        lanes = min(lanes, _COLUMN_STATE_BYTES // max(WORD_BYTES, state_storage(op).itemsize))
     else:
         lanes = min(lanes, _power_below(terms, 2))
     chunk = walk_over_terms(head, outputs, by_columns, lanes)[1].chunk
@@ -193,7 +210,7 @@ def team_for(runs: int, terms: int, per_trip: int) -> int:
 def span_for(outputs: int, terms: int, threads: int, per_trip: int) -> int:
     """The terms in one part of an output, if a part takes `threads` in all and a team `per_trip` terms."""
     trips = ceil_div(terms, per_trip)
-    if threads < _ENOUGH_THREADS and trips > 4 * _FEWEST_TRIPS:
+    if threads < ENOUGH_THREADS and trips > 4 * _FEWEST_TRIPS:
         trips = max(_FEWEST_TRIPS, trips * threads // _PLENTY_OF_THREADS)
     most = min(MAX_TRIPS, max(MOST_TRIPS, ceil_div(outputs * terms, _MAX_PARTIALS * per_trip)))
     parts = ceil_div(terms, min(trips, most) * per_trip)
@@ -208,14 +225,14 @@ def _power_below(n: int, base: int) -> int:
     return power
 
 
-def _state_storage(op: Reduce) -> Storage:
+def state_storage(op: Reduce) -> Storage:
     if isinstance(op, ArgReduce | Variance):
         # A position and a key, or a mean and a sum of squares. Any dtype of that size moves their bits.
         return storage_of(dtypes.uint64 if op.accumulator.itemsize <= WORD_BYTES else dtypes.complex128)
     return storage_of(op.accumulator)
 
 
-def _first_term_axis(head: Expression, outputs: int) -> int:
+def first_term_axis(head: Expression, outputs: int) -> int:
     return next(axis for axis in range(len(head.shape) + 1) if prod(head.shape[:axis]) == outputs)
 
 
@@ -230,7 +247,7 @@ def _largest_view(head: Expression) -> View | None:
 
 
 def _with_terms_in_memory_order(head: Expression, outputs: int) -> Expression:
-    view, cut = _largest_view(head), _first_term_axis(head, outputs)
+    view, cut = _largest_view(head), first_term_axis(head, outputs)
     if view is None:
         return head
     inner = sorted(range(cut, len(head.shape)), key=lambda axis: -abs(view.strides[axis]))
@@ -239,7 +256,7 @@ def _with_terms_in_memory_order(head: Expression, outputs: int) -> Expression:
 
 def _with_positions(head: Expression, outputs: int) -> Expression:
     """The head with a second result: each term's number, which so survives any reordering."""
-    cut = _first_term_axis(head, outputs)
+    cut = first_term_axis(head, outputs)
     view = View(head.shape, (0,) * cut + row_major_strides(head.shape[cut:]))
     value = Value("position", dtypes.uint32)
     load = (value, Operand(-1, view, storage_of(dtypes.uint32), Leaf.POSITIONS))
@@ -248,7 +265,7 @@ def _with_positions(head: Expression, outputs: int) -> Expression:
 
 def _neighbouring_outputs(head: Expression, outputs: int) -> int:
     """How many outputs lie closer together, in the largest operand, than the terms of one do."""
-    view, cut = _largest_view(head), _first_term_axis(head, outputs)
+    view, cut = _largest_view(head), first_term_axis(head, outputs)
     if view is None or outputs == 1:
         return 1
     shape, (outer,) = merge_axes(view.shape[:cut], [view.strides[:cut]])

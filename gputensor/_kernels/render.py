@@ -21,6 +21,7 @@ _TYPE_NAMES = {dtype.name for dtype in dtypes.ALL} | set(map(wgsl_types.compute_
 #: Library functions, and no others, end in the name of a type.
 _LIBRARY_CALL = re.compile(rf"\b(\w+_(?:{'|'.join(sorted(_TYPE_NAMES))}))\(")
 _DEFINITION = re.compile(r"^fn ([\w*]+)\(", re.MULTILINE)
+_DECLARATION = re.compile(r"^(?:fn|alias|var<\w+>) (\w+)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 
 
@@ -42,7 +43,13 @@ def _environment() -> jinja2.Environment:
     ):  # fmt: skip
         environment.globals[name] = getattr(wgsl_types, name)
     environment.globals["dtypes"] = dtypes
+    environment.filters["scoped"] = _scoped
     return environment
+
+
+def _scoped(source: str, prefix: str) -> str:
+    """With a prefix on every name that it declares. WGSL has no other way to use a macro twice."""
+    return re.sub(rf"\b({'|'.join(_DECLARATION.findall(source))})\b", rf"{prefix}\1", source)
 
 
 @lru_cache(1024)

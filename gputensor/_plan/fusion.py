@@ -11,8 +11,15 @@ old value later. So a node does not join a group across a write to one of its op
     y = before * 2
 
 Note [Running totals]. Fused whole, `total = total + f(x)` in a loop would run last, and keep the `x` of
-every round until then. So a region that keeps one large array alive past other groups takes no more
-large nodes from before them.
+every round until then. So a region that keeps one array alive past other groups takes no more nodes from
+before them, unless those are small and would need a dispatch of their own.
+
+Note [Side by side]. The variables of a loop, as in a Mandelbrot set's, do not all read each other. With a
+group each, they would store whatever they share. So related maps of one size become results of one kernel.
+
+Note [Stencils]. A write in place may read its target only at the element that the same thread overwrites.
+Any other value would be stored first, and then copied. So a write that covers most of its target, as
+`u[1:-1] += u[2:]` does, instead computes the whole of a new buffer, with the old values around the new.
 """
 
 from __future__ import annotations
@@ -20,10 +27,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from math import prod
 from typing import NamedTuple
 
 from .._core.capabilities import Capabilities, fits
-from .._core.view import Shape, View, compose, dense, split_to_compose
+from .._core.view import Shape, View, box_in_base, compose, dense, split_to_compose
 from .._graph.nodes import Call
 from .._graph.primitives import Assign, Map, Reduce, Sibling
 from .._graph.tape import Entry
@@ -35,6 +43,8 @@ MAX_FUSED_LOADS = 96
 _MAX_REPEATS = 2**21
 #: From this many elements, an array's memory matters more than a dispatch.
 _LARGE = 2**20
+#: The share of its target from which a write had better make all of it anew.
+_MOST_OF_A_TARGET = 3 / 4
 
 
 class Read(NamedTuple):
@@ -69,6 +79,30 @@ class Group:
     tail: Region | None = None
     stored: list[int] = field(default_factory=list)
     siblings: dict[int, int] = field(default_factory=dict)
+    #: For an `Assign`: see Note [Stencils].
+    rewrites: bool = False
+    #: Groups that run first in the same kernel, and those of their nodes that then need no buffer.
+    earlier: list[Group] = field(default_factory=list)
+    unstored: set[int] = field(default_factory=set)
+
+    @property
+    def members(self) -> list[Group]:
+        return [*self.earlier, self]
+
+    @property
+    def stores(self) -> list[int]:
+        """The nodes that its kernels give a buffer."""
+        nodes = [node for one in reversed(self.members) for node in (*one.stored, *one.siblings.values())]
+        return [node for node in nodes if node not in self.unstored]
+
+    def reads(self, entries: Sequence[Entry]) -> set[int]:
+        """The nodes that it takes from outside. Those of `earlier` count as outside."""
+        regions = filter(None, (self.head, self.tail))
+        nodes = {read.node for region in regions for read in region.loads if read.node != self.anchor}
+        if self.anchor is not None and self.head is None:
+            anchor = entries[self.anchor]
+            nodes.update(anchor.inputs[:1] if is_call_of(anchor, Assign) else anchor.inputs)
+        return nodes
 
 
 def is_call_of(entry: Entry, kind: type) -> bool:
@@ -116,9 +150,46 @@ class Fuser:
             regions = [region for region in regions if not self._fuse(node, region)]
             if not regions:
                 return
-        elif regions and (isinstance(op, Map) or op.takes_epilogue) and self._join(node, regions):
+        elif self._joins_a_group(node, regions):
             return
-        self._start_group(node)
+        if not (isinstance(op, Map) and self._belongs_beside(node, regions) and self._adjoin(node, regions)):
+            self._start_group(node)
+
+    def _joins_a_group(self, node: int, readers: list[Region]) -> bool:
+        op = call_at(self._entries, node).op
+        if not readers or not (isinstance(op, Map) or op.takes_epilogue):
+            return False
+        is_urgent = isinstance(op, Map) and self._had_better_not_wait(node, readers[0])
+        return (is_urgent and self._adjoin(node, readers)) or self._join(node, readers)
+
+    def _next_map(self) -> Region | None:
+        """The group that runs right after the node being placed, if it is only elementwise."""
+        return self._groups[-1].tail if self._groups and self._groups[-1].anchor is None else None
+
+    def _shared_with_next(self, node: int) -> list[int]:
+        """Its operands of its own size that the next map loads too."""
+        entry, region = self._entries[node], self._next_map()
+        same_size = [source for source in entry.inputs if self._entries[source].size == entry.size]
+        return [source for source in same_size if region and any(one.node == source for one in region.loads)]
+
+    def _had_better_not_wait(self, node: int, reader: Region) -> bool:
+        """Whether its reader runs after other groups, and would keep temporaries alive until then."""
+        if reader.group is self._groups[-1]:
+            return False
+        return reader.keeps_alive or any(
+            is_call_of(self._entries[source], Map)
+            and not self._entries[source].is_held
+            and not self._is_cheap(source)
+            for source in self._shared_with_next(node)
+        )
+
+    def _belongs_beside(self, node: int, readers: list[Region]) -> bool:
+        """Whether it has an operand or a reader in common with the next map."""
+        region = self._next_map()
+        of_next = (
+            {reader for one in region.group.stored for reader in self._regions_loading[one]} if region else ()
+        )
+        return bool(self._shared_with_next(node)) or any(reader in of_next for reader in readers[:1])
 
     def _must_be_stored(self, node: int) -> bool:
         return node in self._wanted or bool(self._groups_binding[node])
@@ -150,6 +221,20 @@ class Fuser:
             group.stored.append(node)
         return joined
 
+    def _adjoin(self, node: int, readers: list[Region]) -> bool:
+        """Make `node` one more result of the next map. See Note [Side by side]."""
+        region = self._next_map()
+        if region is None or region in readers or prod(region.shape) != self._entries[node].size:
+            return False
+        result = Read(node, dense(region.shape))
+        region.loads.add(result)
+        if not self._fuse(node, region, extra_bindings=1):
+            region.loads.remove(result)
+            return False
+        region.results.append(result)
+        region.group.stored.append(node)
+        return True
+
     def _takes_epilogue(self, node: int) -> bool:
         return call_at(self._entries, node).op.takes_epilogue
 
@@ -164,8 +249,8 @@ class Fuser:
         reads = [read for read in region.loads if read.node == node]
         if len(region.fused) + len(reads) > MAX_FUSED_OPS or self._crosses_a_write(node, region.group):
             return False
-        is_put_off = region.group is not self._groups[-1] and call.size >= _LARGE
-        if is_put_off and region.keeps_alive and node not in self._lazy:
+        is_put_off = region.group is not self._groups[-1]
+        if is_put_off and region.keeps_alive and call.size >= _LARGE and node not in self._lazy:
             return False
         if self._is_better_stored(node, reads):
             return False
@@ -185,20 +270,21 @@ class Fuser:
         growth = self._buffer_count(loads) - self._buffer_count(region.loads) + extra_bindings
         if len(loads) > MAX_FUSED_LOADS or not self._has_room(region.group, growth):
             return False
-        if not all(self._is_safe_beside_write(source, region.group, shape) for source in added):
+        rewrites = region.group.rewrites or any(self._races(source, region.group, shape) for source in added)
+        if rewrites and not self._can_rewrite(region.group, shape):
             return False
-        region.shape, region.loads = shape, loads
+        region.shape, region.loads, region.group.rewrites = shape, loads, rewrites
         region.fused.update(fused)
-        if is_put_off and any(self._would_be_freed(source, region.group) for source in inputs):
+        if is_put_off and any(self._would_be_freed(source, region.group, call.size) for source in inputs):
             region.keeps_alive = True
         for source in added:
             self._regions_loading[source.node][region] = None
         return True
 
-    def _would_be_freed(self, node: int, group: Group) -> bool:
-        """Whether it is a large temporary that will be stored, and that no later group needs."""
+    def _would_be_freed(self, node: int, group: Group, size: int) -> bool:
+        """Whether it is a temporary, large or of this size, that will be stored and no later group needs."""
         entry = self._entries[node]
-        if entry.size < _LARGE or entry.is_held or not isinstance(entry.source, Call):
+        if entry.size < min(size, _LARGE) or entry.is_held or not isinstance(entry.source, Call):
             return False
         readers = [region.group for region in self._regions_loading[node]] + self._groups_binding[node]
         if not readers:
@@ -212,12 +298,18 @@ class Fuser:
         repeats = sum(read.view.size for read in reads) - call.size
         return call.op.is_costly and repeats > _MAX_REPEATS and fits(call.size, call.storage, self._caps)
 
-    def _is_safe_beside_write(self, read: Read, group: Group, shape: Shape) -> bool:
-        """A write may read its target only at the element that the same thread overwrites."""
+    def _races(self, read: Read, group: Group, shape: Shape) -> bool:
+        """Whether it reads what another thread of a write in place overwrites."""
         if group.anchor is None or not is_call_of(self._entries[group.anchor], Assign):
-            return True
+            return False
         target, view = self._entries[group.anchor].inputs[0], call_at(self._entries, group.anchor).views[0]
-        return read.node != target or read.view.split(shape) is view.split(shape)
+        return read.node == target and read.view.split(shape) is not view.split(shape)
+
+    def _can_rewrite(self, write: Group, shape: Shape) -> bool:
+        """See Note [Stencils]."""
+        call = call_at(self._entries, write.position)
+        view = call.views[0].split(shape)
+        return view.size >= _MOST_OF_A_TARGET * call.size and box_in_base(view, call.size) is not None
 
     def _anchor(self, node: int, region: Region, extra_bindings: int) -> bool:
         """Make the region the epilogue of `node`."""

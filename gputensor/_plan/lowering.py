@@ -1,13 +1,15 @@
 """Turning a group of nodes into a job for the kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .._core.capabilities import Capabilities
-from .._core.view import View, dense
+from .._core.view import View, box_in_base, dense
 from .._graph.nodes import Leaf
-from .._graph.primitives import Assign, Map, Primitive
+from .._graph.primitives import Assign, Map, Primitive, copying
 from .._graph.tape import Entry
+from .._kernels.fused import widened
 from .._kernels.job import OWN, Expression, Job, Operand, Term, Value
+from .._kernels.work import evaluation, traffic
 from .fusion import Group, Read, Region, call_at
 
 
@@ -21,6 +23,13 @@ def job_of(
     operands: tuple[Operand, ...] = ()
     if group.tail is None:
         tail = Expression.storing(_operand(entries, main, call.result))
+    elif group.rewrites:
+        tail = _expression(group.tail, entries)
+        old = _operand(entries, entries[main].inputs[0], call.views[0].split(tail.shape))
+        box = box_in_base(old.view, call.size)
+        assert box is not None
+        tail = widened(tail._replace(stores=(old._replace(slot=main, leaf=Leaf.STORED),)), old, box)
+        op = copying(op.shape, op.storage)
     elif isinstance(op, Assign):
         # The result starts out as the target, so a load of the target reads the result's buffer.
         tail = _expression(group.tail, entries, renamed={entries[main].inputs[0]: main})
@@ -39,7 +48,36 @@ def job_of(
         for position, (shape, _) in enumerate(op.siblings)
     )
     head = _expression(group.head, entries) if group.head else None
-    return Job(op, caps, operands, tail, head, siblings, first_scratch_slot)
+    earlier = tuple(job_of(one, entries, caps, first_scratch_slot) for one in group.earlier)
+    return Job(
+        op, caps, operands, tail, head, siblings, first_scratch_slot, [], earlier, frozenset(group.unstored)
+    )
+
+
+def in_place(
+    tail: Expression, dying: Collection[int], caps: Capabilities
+) -> tuple[Expression, dict[int, int]]:
+    """A map that stores into the buffers of `dying` operands, and for each such store that operand's slot.
+
+    Where all is dense, a thread has loaded its elements before it stores them, and no other needs them.
+    """
+    loads = [load for _, load in tail.loads if load.leaf is Leaf.STORED and any(load.view.strides)]
+    # Ctrl-C may stop a launch that is cut into pieces, and it must then be able to start again.
+    is_short = evaluation(tail) + sum(map(traffic, (*loads, *tail.stores))) <= caps.submit_work
+    if not is_short or any(load.view is not dense(tail.shape) for load in loads):
+        return tail, {}
+    scalars = {load.slot for _, load in tail.loads if load not in loads}
+    free = [load for load in loads if load.slot in dying and load.slot not in scalars]
+    reuses = {}
+    for store in tail.stores:
+        if old := next((load for load in free if load.storage is store.storage), None):
+            free.remove(old)
+            reuses[store.slot] = old.slot
+    slots = {old: new for new, old in reuses.items()}
+    renamed = tuple(
+        (value, load._replace(slot=slots.get(load.slot, load.slot))) for value, load in tail.loads
+    )
+    return tail._replace(loads=renamed), reuses
 
 
 def _operand(entries: Sequence[Entry], node: int, view: View) -> Operand:

@@ -8,14 +8,17 @@ from typing import Any
 
 from .._core.capabilities import Capabilities, fits, require_fit
 from .._core.view import dense
-from .._graph.primitives import Assign, Primitive, Sibling
+from .._graph.nodes import Call
+from .._graph.primitives import Primitive, Sibling
 from .._graph.tape import Entry, Structure, entries_of
-from .._kernels.job import Job, Launch, Variant, choose
+from .._kernels.job import Job, Launch, Variant, choose, size_of
 from .._kernels.registry import VARIANTS
+from .._kernels.rows import ROW_CHAIN
 from .._kernels.work import traffic
+from .chains import chained
 from .fusion import Fuser, Group, is_call_of
 from .laziness import lazy_nodes, thin_nodes
-from .lowering import job_of
+from .lowering import in_place, job_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Step:
     allocates: tuple[tuple[int, int], ...]
     #: For a write: the slot of its target, that of its result, and whether it can take the buffer over.
     overwrites: tuple[int, int, bool] | None
+    #: Each slot that takes over the buffer of an operand, and that operand's.
+    reuses: tuple[tuple[int, int], ...]
     #: The node whose check the launches report to or ask about.
     checked: int | None
     stores: tuple[int, ...]
@@ -55,9 +60,9 @@ def make_plan(structure: Structure, targets: Collection[int], stores_held: bool,
         }
     # Only the primitive that makes a sibling can store it, so that is now or never.
     wanted |= _needed_siblings(entries, _pending_ancestry(entries, wanted, through=range(len(entries))))
-    groups = Fuser(entries, wanted, lazy | thin_nodes(entries), caps).groups()
+    groups = chained(Fuser(entries, wanted, lazy | thin_nodes(entries), caps).groups(), entries, wanted, caps)
 
-    stored = {node for group in groups for node in (*group.stored, *group.siblings.values())}
+    stored = {node for group in groups for node in group.stores}
     survivors = _pending_ancestry(entries, held | set(targets), through=set(range(len(entries))) - stored)
     last_use = {node: number for number, group in enumerate(groups) for node in _buffers_of(group, entries)}
     steps = []
@@ -88,20 +93,28 @@ def _needed_siblings(entries: Sequence[Entry], running: set[int]) -> set[int]:
 
 def _buffers_of(group: Group, entries: Sequence[Entry]) -> list[int]:
     """The nodes whose buffers the group reads or writes."""
-    nodes = [*group.stored, *group.siblings.values()]
-    for region in filter(None, (group.head, group.tail)):
-        nodes += sorted(read.node for read in region.loads if read.node != group.anchor)
-    if group.anchor is not None and group.head is None:
-        anchor = entries[group.anchor]
-        nodes += anchor.inputs[:1] if is_call_of(anchor, Assign) else anchor.inputs
-    return [node for node in dict.fromkeys(nodes) if not entries[node].is_generated]
+    reads = {node for one in group.members for node in one.reads(entries)} - group.unstored
+    return [node for node in dict.fromkeys([*group.stores, *sorted(reads)]) if not entries[node].is_generated]
+
+
+def _is_new(entry: Entry) -> bool:
+    """Whether this plan gave it a buffer. An older one may be shared, or read back by another thread."""
+    return isinstance(entry.source, Call) and not entry.source.op.overwrites
 
 
 def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabilities) -> Step:
-    stores = (*group.stored, *group.siblings.values())
-    allocates = [(node, require_fit(entries[node].size, entries[node].storage, caps)) for node in stores]
+    stores = tuple(group.stores)
     job = job_of(group, entries, caps, first_scratch_slot=len(entries))
-    variant = choose(VARIANTS[type(job.op)], job.op, caps)
+    reuses: dict[int, int] = {}
+    if group.anchor is None and not group.earlier:
+        made = [node for node in dying if _is_new(entries[node]) and entries[node].size == size_of(job.op)]
+        job.tail, reuses = in_place(job.tail, made, caps)
+    allocates = [
+        (node, require_fit(entries[node].size, entries[node].storage, caps))
+        for node in stores
+        if node not in reuses
+    ]
+    variant = ROW_CHAIN if job.earlier else choose(VARIANTS[type(job.op)], job.op, caps)
     launches = tuple(piece for launch in variant.build(job) for piece in launch.cut())
     allocates += [(one.slot, require_fit(one.view.size, one.storage, caps)) for one in job.scratches]
 
@@ -121,6 +134,7 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
         launches=launches,
         allocates=tuple(allocates),
         overwrites=overwrites,
+        reuses=tuple(reuses.items()),
         checked=group.anchor if any(launch.has_status for launch in launches) else None,
         stores=stores,
         frees=(*dying, *(scratch.slot for scratch in job.scratches)),

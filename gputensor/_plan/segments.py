@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .._kernels.job import STATUS
+from .._kernels.job import STATUS, size_of
 from .plan import Plan, Step
 
 #: A step that takes more than this must not wait for the end of a segment to give it back.
@@ -42,12 +42,17 @@ def segments_of(plan: Plan) -> list[Segment]:
 
 def slots_used_by(step: Step) -> list[int]:
     bound = [slot for launch in step.launches for slot in launch.slots if slot != STATUS]
-    return [*(step.overwrites or ())[:2], *bound, *step.stores]
+    return [*(step.overwrites or ())[:2], *dict(step.reuses).values(), *bound, *step.stores]
 
 
 def _is_small(step: Step) -> bool:
     is_short = len(step.launches) <= 4 and sum(launch.load for launch in step.launches) <= 1 / _MOST_STEPS
-    return is_short and sum(nbytes for _, nbytes in step.allocates) <= SMALL_STEP_BYTES
+    reused = sum(
+        size_of(step.job.op) * one.storage.itemsize
+        for one in step.job.tail.stores
+        if one.slot in dict(step.reuses)
+    )
+    return is_short and reused + sum(nbytes for _, nbytes in step.allocates) <= SMALL_STEP_BYTES
 
 
 def _copies_first(step: Step) -> bool:
@@ -82,6 +87,7 @@ def _segment(steps: Sequence[Step]) -> Segment:
             held[slot] = idle[nbytes].pop()
         if step.overwrites and step.overwrites[2]:
             held[step.overwrites[1]] = held[step.overwrites[0]]
+        held |= {new: held[old] for new, old in step.reuses}
         places.append({slot: held[slot] for slot in slots_used_by(step)})
         freed = dict.fromkeys(held.pop(slot) for slot in step.frees if slot in held)
         for place in freed:

@@ -15,7 +15,7 @@ _WORDS = 2**16
 #: The library's thresholds, wherever these names are found, scaled down to the size of our programs.
 THRESHOLDS = {
     # Kernels
-    "SMALL_SIZE": 4, "_CACHED_SIZE": 64, "_ENOUGH_THREADS": 16, "_PLENTY_OF_THREADS": 128, "_GROUPS": 1,
+    "SMALL_SIZE": 4, "_CACHED_SIZE": 64, "ENOUGH_THREADS": 16, "_PLENTY_OF_THREADS": 128, "_GROUPS": 1,
     "_FEWEST_FOR_RANGE": 16, "_CACHED_WORDS": 16,
     # Composed functions
     "_MAX_JOINED_SIZE": 8, "_MOST_SORTED": 8, "_SMALL_SELECTION": 8, "_FAR": 3, "_MAX_COMPARED_BINS": 2,
