@@ -366,3 +366,10 @@ def test_tolerances_and_replacements_may_be_arrays():
     assert_equal(got, np.float32([np.inf, np.nan, 2, *odd[3:]]))
     with pytest.raises(TypeError):
         gt.nan_to_num(x, nan=x + 1j)
+
+
+@pytest.mark.parametrize("dtype", device_dtypes("f"))
+def test_nanmean_is_the_mean_with_a_mask(dtype):
+    x = gt.asarray(data()["holes"], dtype)
+    for view, axis in ((x, 1), (x.T, None), (x[:0], 0), (x[2, 2], None)):
+        assert_equal(gt.nanmean(view, axis), gt.mean(view, axis, where=~gt.isnan(view)).numpy())

@@ -47,14 +47,16 @@ def asarray(
 
 def converted(obj: Any, dtype: Any, device: Device | str | None, copy: bool | None, op: str) -> Array:
     if isinstance(obj, Array) and (device is None or resolve_device(device) is obj._device):
-        wanted = obj.dtype if dtype is None else as_device_dtype(dtype, obj._device, op)
-        if wanted == obj.dtype and not copy:
+        own = obj.dtype
+        wanted = own if dtype is None or dtype is own else as_device_dtype(dtype, obj._device, op)
+        if wanted is own and not copy:
             return obj
         if copy is False:
             raise ValueError(f"{op}: copy=False, but converting {obj.dtype} to {wanted} takes a copy")
         # A scalar stays one, unless an array of its own is asked for.
-        is_scalar = obj._is_scalar and not (copy and op == "asarray")
-        return cast(obj, wanted) if is_scalar else cast(obj, wanted)._as_variable()
+        result = copy_of(obj) if wanted is own else cast(obj, wanted)
+        stays_scalar = not obj._view.shape and obj._is_scalar and not (copy and op == "asarray")
+        return result if stays_scalar else result._as_variable()
     if copy is False:
         raise ValueError(f"{op}: copy=False, but putting data on a device takes a copy")
     return as_array(obj, None if device is None else resolve_device(device), op, dtype)._as_variable()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.storage import Storage, storage_of
@@ -51,7 +51,8 @@ def as_index(value: Any, x: Array, axis: int, size: int, op: str) -> Index:
     if values.dtype.kind not in "iu":
         raise IndexError(f"{op}: an array of indices must have an integer dtype, got {values.dtype}")
     if isinstance(values, Array):
-        device_of(op, x, values)
+        if values._device is not x._device:
+            device_of(op, x, values)
         return Index(values, axis, size, is_trusted=False)
     lowest, highest = (int(values.min()), int(values.max())) if values.size else (size, -1)
     if highest >= size or lowest < -size:
@@ -160,7 +161,7 @@ def _gathered(selection: Selection) -> Array:
     x, shape = selection.x, selection.origin.shape
     arrays = [index.array for index in selection.indices]
     call = _gather_call(_layout(selection), tuple([array._view for array in arrays]), storage_of_array(x))
-    return Array(x._device, x._device.run(call, [x._cell, *(array._cell for array in arrays)]), dense(shape))
+    return new_array(x._device, x._device.run(call, [x._cell, *[one._cell for one in arrays]]), dense(shape))
 
 
 def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
@@ -176,22 +177,19 @@ def write(selection: Selection, value: Any, *, is_unique: bool = False) -> None:
             with cell.origin.passing_on(target, replaces_all=False):
                 return write(selection, value, is_unique=is_unique)
         selection = _prepared(selection)
-        sources = [value, *(index.array for index in selection.indices)]
-        sources = [_apart_from(target, source) for source in sources]
+        sources = [value, *[index.array for index in selection.indices]]
+        # The write must not touch what it reads.
+        sources = [_copied(source) if source._cell is cell else source for source in sources]
         guards = writing.guards_of(target, *sources)
-        writing.widen_for(target, value)
+        if value._cell.node.storage is not cell.node.storage:
+            writing.widen_for(target, value)
         views = tuple([source._view for source in sources])
         call = _scatter_call(
             _layout(selection), views, cell.node.size, cell.node.storage, is_unique, bool(guards)
         )
         sources += [writing.all_passed(target, guards)] if guards else []
-        cells = [cell, *(source._cell for source in sources)]
+        cells = [cell, *[source._cell for source in sources]]
         writing.skip_on_fault(target, guards, lambda: device.run(call, cells, into=cell))
-
-
-def _apart_from(target: Array, source: Array) -> Array:
-    """`source`, in memory that a write to the target does not touch."""
-    return _copied(source) if source._cell is target._cell else source
 
 
 def _copied(x: Array) -> Array:
@@ -246,11 +244,14 @@ class _Layout(NamedTuple):
 
 
 def _layout(selection: Selection) -> _Layout:
-    indices = selection.indices
-    bounds = None
-    if not all(index.is_trusted for index in indices):
-        bounds = Bounds(selection.op, tuple([(index.axis, index.size) for index in indices]))
-    return _Layout(selection.origin, tuple([index.size for index in indices]), selection.strides, bounds)
+    op, _, origin, indices, strides = selection
+    return _layout_of(op, origin, strides, *[index[1:] for index in indices])
+
+
+@lru_cache(MEMO_SIZE)
+def _layout_of(op: str, origin: View, strides: Shape, *indices: tuple[int, int, bool]) -> _Layout:
+    axes, sizes, are_trusted = zip(*indices)
+    return _Layout(origin, sizes, strides, None if all(are_trusted) else Bounds(op, tuple(zip(axes, sizes))))
 
 
 def _unbroadcast(view: View) -> View:

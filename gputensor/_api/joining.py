@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core.storage import SECTOR_BYTES, Storage, storage_for_moved
 from .._core.view import MEMO_SIZE, Shape, View, dense, merge_axes, reshaped
 from .._engine.selection import resolve_device
@@ -85,7 +85,7 @@ def joined(parts: Sequence[Array], axis: int, *, is_new_axis: bool = False) -> A
         only = [part for part in parts if part.size]
         return with_view(copy_of(only[0]), whole) if only else filled(device, whole.shape, 0, parts[0].dtype)
     cells = [(copy_of(parts[n]) if n in copied else parts[n])._cell for n in together]
-    result = Array(device, device.run(call, cells), whole)
+    result = new_array(device, device.run(call, cells), whole)
     for number, place in apart:
         writing.overwrite(with_view(result, place), parts[number])
     return result

@@ -7,7 +7,7 @@ from functools import lru_cache
 from math import prod
 from typing import Any
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import storage_of
@@ -160,8 +160,8 @@ def _product(op: str, a: Array, b: Array, left: View, right: View, result: View)
     call, summed = _product_call(op, left, right, dtype, device.fuses, device.has_float64)
     cell = device.run(call, (a._cell, b._cell))
     if summed:
-        cell = reductions.fold(Array(device, cell, call.result), "add", 0, summed, dtype)._cell
-    return Array(device, cell, result)
+        cell = reductions.fold(new_array(device, cell, call.result), "add", 0, summed, dtype)._cell
+    return new_array(device, cell, result)
 
 
 @lru_cache(MEMO_SIZE)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from typing import Any, Literal
 
 from .._array import Array
 from .._core import dtypes
 from . import creation, indexed, manipulation, writing
-from .arguments import as_choice
+from .arguments import as_axis, as_choice
 from .recording import device_of
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
@@ -65,8 +64,12 @@ def take_along_axis(x: Array, /, indices: Any, axis: int | None = -1) -> Array:
 def put_along_axis(x: Any, /, indices: Any, values: Any, axis: int | None = -1) -> None:
     """Write `values` where `take_along_axis` would read. Among duplicate indices the last wins."""
     op = "put_along_axis"
-    if writing.written_on_host(op, x, creation.indices_from(indices, op), values, axis):
-        return
-    with writing.flattened(x, op) if axis is None else nullcontext(x) as target:
-        _, index = _operands(target, indices, axis, op)
-        indexed.write(indexed.select_along(target, index, op), values)
+    if not isinstance(x, Array):
+        writing.written_on_host(op, x, creation.indices_from(indices, op), values, axis)
+    elif axis is None:
+        with writing.flattened(x, op) as flat:
+            put_along_axis(flat, indices, values, 0)
+    else:
+        number = as_axis(axis, x.ndim, op)
+        index = indexed.as_index(indices, x, number, x.shape[number], op)
+        indexed.write(indexed.select_along(x, index, op), values)

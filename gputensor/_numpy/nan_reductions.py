@@ -7,8 +7,12 @@ from typing import Any
 
 import gputensor as gt
 
+from .._api.arguments import as_axes
+from .._api.mapping import to_complex
 from .._api.recording import device_of, require
+from .._api.reductions import fold
 from .._array import Array
+from .._core import dtypes
 from . import operands
 from .outputs import with_out
 
@@ -80,6 +84,13 @@ def nanmean(
     [1.5, nan]
     """
     x = operands.one(a, "nanmean")
+    if x._device.fuses and x.dtype.kind == "f" and dtype is None and where is True:
+        # The same sums as `mean` takes with a mask, in three ops for eight.
+        real = dtypes.accumulator(x.dtype)
+        pair = to_complex(real)
+        terms = operands.mapped("term_and_count", real, pair, x)
+        sums = fold(terms, "add", 0, as_axes(axis, x.ndim, "mean"), pair, keepdims)
+        return operands.mapped("total_over_count", pair, x.dtype, sums)
     return gt.mean(x, axis, dtype, keepdims=keepdims, where=_counted(x, where))
 
 
@@ -119,15 +130,15 @@ def nanstd(
     )
 
 
-def _extreme(fold: Any, loser: float, a: Any, axis: Any, keepdims: bool, initial: Any, where: Any) -> Array:
-    op = f"nan{fold.__name__}"
+def _extreme(find: Any, loser: float, a: Any, axis: Any, keepdims: bool, initial: Any, where: Any) -> Array:
+    op = f"nan{find.__name__}"
     x = operands.one(a, op)
     device_of(op, x, initial)
     may_be_nan = initial is None or not (isinstance(initial, int | float) and initial == initial)
     may_be_nan &= x.dtype.kind == "f"
     start = gt.asarray(initial, x.dtype, device=x.device) if may_be_nan and initial is not None else None
     initial = initial if start is None else _replaced(start, loser, op)
-    found: Array = fold(_replaced(x, loser, op), axis, keepdims=keepdims, initial=initial, where=where)
+    found: Array = find(_replaced(x, loser, op), axis, keepdims=keepdims, initial=initial, where=where)
     if not may_be_nan:
         return found
     has_none = gt.all(gt.isnan(x), axis, keepdims=keepdims, where=where)

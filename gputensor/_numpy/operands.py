@@ -16,8 +16,8 @@ from .._api.promotion import promoted as promoted
 from .._api.promotion import several as several
 from .._api.promotion import widened as widened
 from .._api.recording import device_within as device_within
-from .._api.recording import scalar_cell
-from .._array import Array
+from .._api.recording import scalar_cells
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.dtypes import DType
 from .._core.storage import storage_of
@@ -69,7 +69,8 @@ def mapped(op: str, dtype: DType, result: DType, first: Array, *others: Any) -> 
     device, cells, views = first._device, [first._cell], [first._view]
     for x in others:
         if isinstance(x, _NUMBERS):
-            cells.append(scalar_cell(x, dtype))
+            kind: type = type(x)
+            cells.append(scalar_cells(kind, dtype)(x))
             views.append(_SCALAR_VIEW)
             continue
         if type(x) is not Array or x._device is not device or x.dtype.kind == "c":
@@ -77,7 +78,7 @@ def mapped(op: str, dtype: DType, result: DType, first: Array, *others: Any) -> 
         cells.append(x._cell)
         views.append(x._view)
     call = _map_call(op, dtype, result, *views)
-    return Array(device, device.run(call, cells), call.result)
+    return new_array(device, device.run(call, cells), call.result)
 
 
 @lru_cache(MEMO_SIZE)
