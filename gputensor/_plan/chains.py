@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from .._core.capabilities import Capabilities
-from .._graph.primitives import Reduce
 from .._graph.tape import Entry
-from .._kernels.rows import can_chain
-from .fusion import Group, is_call_of
+from .._kernels.rows import FOLDS, can_chain
+from .fusion import Group, call_at
 from .lowering import job_of
 
 
@@ -30,7 +29,7 @@ def chained(
 
 def _can_lead(first: Group, last: Group, entries: Sequence[Entry], caps: Capabilities) -> bool:
     def reduces(group: Group) -> bool:
-        return group.anchor is not None and is_call_of(entries[group.anchor], Reduce)
+        return group.anchor is not None and type(call_at(entries, group.anchor).op) in FOLDS
 
     if not reduces(first) or not (last.anchor is None or reduces(last)):
         return False
