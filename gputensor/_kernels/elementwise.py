@@ -3,13 +3,11 @@
 from math import lcm, prod
 
 from .._core.capabilities import Capabilities
-from .._core.dtypes import bool_, uint32
-from .._core.storage import storage_of
-from .._core.view import View, ceil_div, round_up
+from .._core.view import ceil_div, round_up
 from .._graph.nodes import Leaf
 from .._graph.primitives import Assign, Map, copying
-from .fused import add_strided_tail, add_tail, walk_of, word_lanes
-from .job import Expression, Job, Launch, Operand, Term, Value, Variant, choose, size_of
+from .fused import add_strided_tail, add_tail, walk_of, widened, word_lanes
+from .job import Expression, Job, Launch, Operand, Variant, choose, size_of
 from .kernel import THREADS, Kernel
 from .patches import deal
 
@@ -48,37 +46,15 @@ def _with_whole_words(tail: Expression, lanes: int) -> Expression:
 
     Threads then own their words, and need no atomics.
     """
-    (target,), (result,), length = tail.stores, tail.results, tail.shape[-1]
+    (target,), length = tail.stores, tail.shape[-1]
     *outer, step = target.view.strides
     lead = target.view.offset % lanes
     is_ragged = step == 1 and (lead or length % lanes) and all(stride % lanes == 0 for stride in outer)
     if not is_ragged or target.storage.per_word == 1 or lanes % target.storage.per_word or length < 4 * lanes:
         return tail
-
-    def widened(operand: Operand) -> Operand:
-        return operand._replace(view=operand.view.narrow(len(outer), -lead, round_up(lead + length, lanes)))
-
-    def counting(start: int, step: int) -> Operand:
-        view = View(tail.shape, (0,) * len(outer) + (step,), start)
-        return Operand(target.slot, view, storage_of(uint32), Leaf.POSITIONS)
-
-    old, kept = Value("old", result.dtype), Value("kept", result.dtype)
-    column, end, is_inside = Value("column", uint32), Value("end", uint32), Value("is_inside", bool_)
-    loads = (*tail.loads, (old, target), (column, counting(0, 1)), (end, counting(length, 0)))
-    terms = (
-        Term(is_inside, "less", (column, end), (uint32, uint32)),
-        Term(kept, "where", (is_inside, result, old), (bool_, result.dtype, result.dtype)),
-    )
-    store = widened(target)
-    if store.view.repeats_elements:
-        return tail  # One row ends in the run where the next starts.
-    return Expression(
-        store.view.shape,
-        tuple((value, widened(load)) for value, load in loads),
-        tail.terms + terms,
-        (kept,),
-        (store,),
-    )
+    wide = widened(tail, target, [(len(outer), lead, round_up(lead + length, lanes))])
+    # One row may end in the run where the next starts.
+    return tail if wide.stores[0].view.repeats_elements else wide
 
 
 def _assign(job: Job[Assign], is_wide: bool) -> list[Launch]:
