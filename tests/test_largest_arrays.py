@@ -230,7 +230,7 @@ def test_the_longest_sums_of_products(limit):
     [
         (gt.conv, "patch", 1),
         (gt.conv, "gemm", 1),
-        (gt.conv, "winograd", 1),  # Its temporaries do not fit, so it gives way to another.
+        (gt.conv, "winograd", 1),  # Its temporaries fit only in bands.
         (gt.conv, "winograd", 16),
         (gt.conv_transpose, "direct", 1),
         (gt.conv_transpose, "gemm", 1),

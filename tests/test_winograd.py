@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 from helpers import counting, forced
-from spatial_reference import both_layouts, convolved, onnx_convolution, rng_for, scattered
+from spatial_reference import (
+    both_layouts,
+    convolved,
+    filter_in,
+    image_in,
+    onnx_convolution,
+    rng_for,
+    scattered,
+)
 
 import gputensor as gt
 from gputensor._core.capabilities import Capabilities
@@ -40,6 +48,30 @@ def test_layers_match_onnxruntime(name, channels_last):
     with forced("winograd"):
         got = convolved(op, channels_last, x, w, bias, **attributes)
     assert relative_error(got, onnx_convolution(op, x, w, bias, **attributes)) < 2e-6
+
+
+@both_layouts
+@pytest.mark.parametrize(
+    "name, batch, length",
+    [("k4s2", 50, 10), ("uneven_phases", 2, 150), ("1d", 2, 2501), ("3d", 2, 150), ("conv", 2, 301)],
+)
+def test_a_layer_runs_in_bands_of_images_or_of_rows(name, batch, length, channels_last, webgpu):
+    op, (_, channels, _, *others), w_shape, attributes = LAYERS[name]
+    rng = rng_for(name)
+    x = rng.standard_normal((batch, channels, length, *others), "float32")
+    x[-1, 1, -1] = 300  # These tiles are summed directly.
+    w = rng.standard_normal(w_shape, "float32")
+    filters = w_shape[0] if op is gt.conv else w_shape[1] * attributes.get("group", 1)
+    bias = rng.standard_normal(filters, "float32")
+    want = onnx_convolution(op, x, w, bias, **attributes)
+    x, w = gt.asarray(image_in(channels_last, x)), gt.asarray(filter_in(channels_last, w))
+    # The images just fit a buffer, so their transforms do not.
+    with forced("winograd"), webgpu.overriding(binding_bytes=max(x.nbytes, want.nbytes)):
+        op(x, w, bias, channels_last=channels_last, **attributes).numpy()  # This packs the filter.
+        with counting() as added:
+            got = op(x, w, bias, channels_last=channels_last, **attributes).numpy()
+    assert added.dispatches >= 3 * 3
+    assert relative_error(got, image_in(channels_last, want)) < 2e-6
 
 
 @both_layouts
@@ -94,6 +126,14 @@ def test_very_many_channels_get_the_more_accurate_transform(channels, points):
     axis = Axis(positions=60, windows=60, kernel=3, stride=1, dilation=1, begin=1)
     op = Convolve((4, 2048, 60, 60), storage_of(np.dtype("float32")), (axis, axis), False, False, 1, channels)
     assert winograd.tiles_of(op, Capabilities(binding_bytes=2**32)).points == points
+
+
+@pytest.mark.parametrize("batch, side", [(1, 500), (1, 4000), (300, 100)])
+def test_scratch_does_not_grow_with_the_images(batch, side):
+    axis = Axis(positions=side, windows=side, kernel=3, stride=1, dilation=1, begin=1)
+    op = Convolve((batch, 64, side, side), storage_of(np.dtype("float32")), (axis, axis), False, False, 1, 64)
+    tiles = winograd.tiles_of(op, Capabilities(binding_bytes=2**32))
+    assert tiles.points * (64 + 64) * tiles.columns * 4 < 2**27
 
 
 def test_outputs_that_only_zeros_touch_are_zero():

@@ -27,7 +27,7 @@ _MAX_BYTES = 24 * 2**10
 _STAGED = (8, 4, 2)
 #: A matrix tile gathers an input again for each tap. From so many taps, that takes more filters to pay for.
 _MANY_TAPS = 9
-_MOST_SLIDING_FILTERS = 32
+_MOST_SLIDING_FILTERS = 48
 
 
 class Layout(NamedTuple):

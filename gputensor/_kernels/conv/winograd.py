@@ -2,14 +2,14 @@
 
 A tile is a few cells on each axis. Counted from the uncropped output, all phases of a cell read the
 same inputs, so they share the transform. Each *point* of it is one matrix product, of (filter, phase)
-rows by tiles, over the channels.
+rows by tiles, over the channels. A large layer runs in *bands* of tiles, which take turns at the scratch.
 
 A transform spreads the rounding error of a tile's largest input over all its outputs. So a tile whose
 pixels differ much in size is marked with a NaN, and outputs that are not finite are summed directly.
 """
 
 from functools import lru_cache, reduce
-from itertools import product
+from itertools import product, starmap
 from math import prod
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._core import dtypes
 from ..._core.capabilities import Capabilities
-from ..._core.storage import WORD_BYTES, storage_of
+from ..._core.storage import SECTOR_BYTES, WORD_BYTES, storage_of
 from ..._core.view import MEMO_SIZE, Shape, View, ceil_div, round_up, row_major_strides
 from ..._graph.primitives import MatMul
 from ..._graph.spatial import Axis, Convolve, Packing
@@ -50,6 +50,11 @@ _FIFTH_POINT_COST = 1.05
 _MAX_FIVE_POINT_CHANNELS = 2048
 #: The work of a product that is summed directly. Every tile may be uneven.
 _DIRECT_WORK = 4
+#: A band has at least so many tiles and bytes of scratch. With fewer, its passes would not fill a device.
+_BAND_TILES = 36 * CORES
+_BAND_BYTES = 56 * 2**20
+#: With so many taps a gathering product finds addresses at each step, which shows once it fills the device.
+_MANY_TAPS, _MANY_TAPS_COST = 9, 1.2
 
 
 class Span(NamedTuple):
@@ -66,15 +71,30 @@ class Span(NamedTuple):
 
 class Tiles(NamedTuple):
     spans: tuple[Span, ...]
-    #: Tiles on each axis of one image.
+    #: The images of a band, and its tiles on each axis of one. Only the first axis is ever cut.
+    images: int
     counts: Shape
-    #: The sides of each point's product, in whole quads.
+    #: The first image of each band, and its first tile on that axis.
+    first_images: range
+    first_tiles: range
+    #: The sides of each point's product in a band, with padding.
     rows: int
     columns: int
 
     @property
+    def bands(self) -> int:
+        return len(self.first_images) * len(self.first_tiles)
+
+    @property
     def points(self) -> int:
         return prod(span.points for span in self.spans)
+
+
+class Band(NamedTuple):
+    """Where it starts."""
+
+    image: int
+    tile: int
 
 
 class Combination(NamedTuple):
@@ -88,19 +108,33 @@ def _phases(op: Convolve, axis: Axis) -> int:
     return axis.stride if op.transposed else 1
 
 
-def _tiles_with(op: Convolve, points: int) -> Tiles:
+def _band_share(total: int, tiles_each: int, tile_bytes: int, caps: Capabilities) -> int:
+    """How many of so many images, or rows of tiles, go into one band."""
+    enough = ceil_div(max(_BAND_TILES, _BAND_BYTES // tile_bytes), tiles_each)
+    fitting = max(1, caps.binding_bytes // 2 // (tile_bytes * tiles_each))
+    return ceil_div(total, max(total // enough, ceil_div(total, fitting)))
+
+
+def _tiles_with(op: Convolve, points: int, caps: Capabilities) -> Tiles:
     spans, counts = [], []
     for axis, size in zip(op.axes, op.output_size):
         phases = _phases(op, axis)
         taps = ceil_div(axis.kernel, phases)
         spans.append(Span(1 if taps == 1 else points - taps + 1, taps, phases))
         counts.append(ceil_div(axis.begin % phases + size, phases * spans[-1].cells))
-    rows = op.filters * prod(span.phases for span in spans)
-    return Tiles(tuple(spans), tuple(counts), round_up(rows, 4), round_up(op.batch * prod(counts), 4))
+    rows = round_up(op.filters * prod(span.phases for span in spans), 4)
+    tile_bytes = op.groups * prod(span.points for span in spans) * (op.channels + rows) * WORD_BYTES
+    images = _band_share(op.batch, prod(counts), tile_bytes, caps)
+    band = (_band_share(counts[0], prod(counts[1:]), tile_bytes, caps), *counts[1:])
+    # With channels first, a row of scratch that starts inside a sector would make every store partial.
+    columns = round_up(images * prod(band), 4 if op.channels_last else SECTOR_BYTES // WORD_BYTES)
+    return Tiles(
+        tuple(spans), images, band, range(0, op.batch, images), range(0, counts[0], band[0]), rows, columns
+    )
 
 
 def _buffer_bytes(op: Convolve, tiles: Tiles) -> Shape:
-    """Of the transformed filter, the transformed image, and the products."""
+    """Of the transformed filter, and of a band's transformed image and products."""
     sides = (tiles.rows * op.channels, op.channels * tiles.columns, tiles.rows * tiles.columns)
     return tuple(op.groups * tiles.points * size * WORD_BYTES for size in sides)
 
@@ -110,8 +144,8 @@ def _tiling(op: Convolve, tiles: Tiles, caps: Capabilities) -> Tiling:
 
 
 def _cost(op: Convolve, tiles: Tiles, caps: Capabilities) -> float:
-    moved = sum(_buffer_bytes(op, tiles)) + image_bytes(op)
-    return _tiling(op, tiles, caps).cost + 2 * PASS_COST + BYTE_COST * moved
+    band = _tiling(op, tiles, caps).cost + 3 * PASS_COST + BYTE_COST * sum(_buffer_bytes(op, tiles))
+    return tiles.bands * band - PASS_COST + BYTE_COST * image_bytes(op)
 
 
 @lru_cache(MEMO_SIZE)
@@ -120,7 +154,7 @@ def tiles_of(op: Convolve, caps: Capabilities) -> Tiles | None:
     most_points = MAX_POINTS if op.channels <= _MAX_FIVE_POINT_CHANNELS else 4
     fitting = [
         tiles
-        for tiles in (_tiles_with(op, points) for points in range(4, most_points + 1))
+        for tiles in (_tiles_with(op, points, caps) for points in range(4, most_points + 1))
         if tiles.points <= _MAX_TILE_POINTS and 2 * max(_buffer_bytes(op, tiles)) <= caps.binding_bytes
     ]
 
@@ -153,8 +187,10 @@ def applies(op: Convolve, caps: Capabilities) -> bool:
 def wins(op: Convolve, caps: Capabilities) -> bool:
     tiles = tiles_of(op, caps)
     assert tiles is not None
-    is_faster = _cost(op, tiles, caps) < _WORTH_IT * implicit_gemm.tiling_of(op, caps).cost
-    return is_faster and _is_lean(op, tiles, caps)
+    _, parts, gathering = implicit_gemm.tiling_of(op, caps)
+    if parts == 1 and prod(span.taps for span in tiles.spans) >= _MANY_TAPS:
+        gathering *= _MANY_TAPS_COST
+    return _cost(op, tiles, caps) < _WORTH_IT * gathering and _is_lean(op, tiles, caps)
 
 
 def packing(op: Convolve, caps: Capabilities) -> Packing:
@@ -212,25 +248,26 @@ def _reached(op: Convolve, axis: Axis) -> range:
     return range(max(0, axis.begin - axis.kernel + 1), min(axis.begin + axis.positions, axis.windows))
 
 
-def _start_kernel(job: Job[Convolve], template: str, tiles: Tiles) -> Kernel:
+def _start_kernel(job: Job[Convolve], template: str, tiles: Tiles, band: Band) -> Kernel:
     """With what `conv/winograd_tiles` needs."""
     op = job.op
     kernel = start_kernel(job, template)
-    kernel.set(rows=tiles.rows, columns=tiles.columns, batch=op.batch)
+    kernel.read("packed", packed_filter(job))
+    kernel.set(rows=tiles.rows, columns=tiles.columns, first_image=band.image, first_tile=band.tile)
     kernel.set_divisors(groups=op.groups, **{f"tiles{axis}": n for axis, n in enumerate(tiles.counts)})
     return kernel
 
 
-def _transform_inputs(job: Job[Convolve], tiles: Tiles, packed: Operand, points: Operand) -> Launch:
+def _transform_inputs(job: Job[Convolve], tiles: Tiles, band: Band, points: Operand) -> Launch:
     op = job.op
-    kernel = _start_kernel(job, "conv/winograd_inputs", tiles)
-    kernel.read("packed", packed)
-    kernel.set(weight_peaks=prod(packed.view.shape) - op.groups * op.channels)
+    kernel = _start_kernel(job, "conv/winograd_inputs", tiles, band)
+    kernel.work //= tiles.bands
+    kernel.set(weight_peaks=packed_filter(job).view.size - op.groups * op.channels)
     kernel.write("points", points)
     # A workgroup has all the channels of its tiles, so narrow ones are needed to fill the device.
-    is_wide = not op.channels_last and tiles.columns * op.groups >= 16 * 4 * CORES
+    is_wide = not op.channels_last and tiles.columns * op.groups >= 16 * 2 * CORES
     width = 16 if is_wide else 8
-    kernel.set_divisors(bands=ceil_div(tiles.columns, width))
+    kernel.set_divisors(strips=ceil_div(tiles.columns, width))
     return kernel.launch(
         ceil_div(tiles.columns, width) * op.groups,
         conv=common_constants(job),
@@ -242,19 +279,34 @@ def _transform_inputs(job: Job[Convolve], tiles: Tiles, packed: Operand, points:
     )
 
 
-def _transform_products(job: Job[Convolve], tiles: Tiles, packed: Operand, products: Operand) -> Launch:
+def _seats(op: Convolve, tiles: Tiles, band: Band) -> tuple[int, Shape]:
+    """Where a band's threads start on the first axis, and how many there are on each.
+
+    A thread has one phase of a tile, but with channels first only one output of the last axis.
+    """
+    cells, _, phases = tiles.spans[0]
+    first, seats = band.tile * phases, [count * span.phases for count, span in zip(tiles.counts, tiles.spans)]
+    if op.channels_last:
+        return first, tuple(seats)
+    if len(seats) > 1:
+        return first, (*seats[:-1], op.output_size[-1])
+    crop = op.axes[0].begin % phases
+    start, end = max(0, first * cells - crop), min((first + seats[0]) * cells - crop, op.output_size[0])
+    return start, (end - start,)
+
+
+def _transform_products(job: Job[Convolve], tiles: Tiles, band: Band, products: Operand) -> Launch:
     op, spans = job.op, tiles.spans
-    kernel = _start_kernel(job, "conv/winograd_outputs", tiles)
-    kernel.read("packed", packed)
-    kernel.read("products", products)
-    kernel.work += _DIRECT_WORK * work_of(op)
+    kernel = _start_kernel(job, "conv/winograd_outputs", tiles, band)
     add_tail(kernel, job.tail, 1, is_sum=True)
+    kernel.work = (kernel.work + _DIRECT_WORK * work_of(op)) // tiles.bands
+    kernel.read("products", products)
     matrices = [transforms(span.cells, span.taps).outputs for span in spans]
-    seats = [count * span.phases for count, span in zip(tiles.counts, spans)]
     # With channels first a thread has one cell of the last axis, so that neighbours store side by side.
     spread = None if op.channels_last else matrices.pop()
-    if spread:
-        seats[-1] = op.output_size[-1]
+    first_seat, seats = _seats(op, tiles, band)
+    images = min(tiles.images, op.batch - band.image)
+    kernel.set(images=images, first_seat=first_seat)
     kernel.set_divisors(filters=op.filters, **{f"seats{axis}": n for axis, n in enumerate(seats)})
     reached = [_reached(op, axis) for axis in op.axes]
     has_unreached = tuple(map(len, reached)) != op.output_size
@@ -262,7 +314,7 @@ def _transform_products(job: Job[Convolve], tiles: Tiles, packed: Operand, produ
         for axis, outputs in enumerate(reached):
             kernel.set(**{f"first_reached{axis}": outputs.start, f"reached{axis}": len(outputs)})
     return kernel.launch(
-        ceil_div(op.batch * op.result_channels * prod(seats), THREADS),
+        ceil_div(images * op.result_channels * prod(seats), THREADS),
         conv=common_constants(job),
         spans=spans,
         point_count=tiles.points,
@@ -289,9 +341,12 @@ def build(job: Job[Convolve]) -> list[Launch]:
         points = job.scratch(_FLOATS, *batch, op.channels, tiles.columns)
         left, right = weights._replace(view=weights.view.permute((0, 1, 3, 2))), points
     products = job.scratch(_FLOATS, *left.view.shape[:-1], right.view.shape[-1])
-    multiply = job.part(MatMul(products.view.shape, _FLOATS), (left, right), products)
-    return [
-        _transform_inputs(job, tiles, packed, points),
-        *matmul.tiled(multiply),
-        _transform_products(job, tiles, packed, products),
-    ]
+    multiply = matmul.tiled(job.part(MatMul(products.view.shape, _FLOATS), (left, right), products))
+    launches = []
+    for band in starmap(Band, product(tiles.first_images, tiles.first_tiles)):
+        launches += [
+            _transform_inputs(job, tiles, band, points),
+            *multiply,
+            _transform_products(job, tiles, band, products),
+        ]
+    return launches
