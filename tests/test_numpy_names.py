@@ -373,3 +373,10 @@ def test_nanmean_is_the_mean_with_a_mask(dtype):
     x = gt.asarray(data()["holes"], dtype)
     for view, axis in ((x, 1), (x.T, None), (x[:0], 0), (x[2, 2], None)):
         assert_equal(gt.nanmean(view, axis), gt.mean(view, axis, where=~gt.isnan(view)).numpy())
+
+
+@pytest.mark.parametrize("dtype", [name for name in device_dtypes("f") if name != "float16"])
+def test_sinc_is_a_rounded_quotient_at_every_size(rng, dtype):
+    sizes = np.ldexp(rng.uniform(-1, 1, 4000), rng.integers(-100, 90, 4000))
+    x = gt.asarray(np.append(sizes, [0, 1, 2.5, np.inf, np.nan]), dtype)
+    assert_equal(gt.sinc(x), gt.where(x == 0, 1, gt.sin(x * np.pi) / (x * np.pi)).numpy())

@@ -79,6 +79,8 @@ degrees = rad2deg
 def sinc(x: Any) -> Array:
     """`sin(pi * x) / (pi * x)`, and 1 at 0."""
     x = floating(x, "sinc")
+    if x._device.fuses and x.dtype.kind == "f":
+        return mapped("sinc", dtypes.accumulator(x.dtype), x.dtype, x)  # It knows the range of its division.
     turned = widened(x) * math.pi
     return gt.asarray(gt.where(x == 0, 1, gt.sin(turned) / turned), x.dtype)
 
