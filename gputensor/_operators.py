@@ -51,7 +51,7 @@ def _reflected(function: Function) -> _Binary:
 
 def _in_place(compute: _Binary) -> _Binary:
     def method(self: Array, other: Any) -> Any:
-        if not _is_operand(other):
+        if not (isinstance(other, _NUMBERS) or _is_operand(other)):
             return NotImplemented
         result = compute(self, other)
         return result if self._is_scalar else _api.writing.update(self, result)

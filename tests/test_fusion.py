@@ -202,7 +202,7 @@ def test_the_variables_of_a_loop_advance_in_one_kernel(webgpu, rng):
     arrays = gt.asarray(x), gt.asarray(y)
     with counting() as added:
         assert_equal(program(gt, *arrays), program(np, x, y))
-    assert added.dispatches <= 6  # For 241 ops.
+    assert added.dispatches <= 8  # For 241 ops. With few bindings, a kernel takes fewer than it could.
 
 
 STENCILS = {

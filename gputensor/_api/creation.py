@@ -73,7 +73,7 @@ def cast(x: Array, dtype: dtypes.DType) -> Array:
 
 def as_array(obj: Any, device: Device | None, op: str, dtype: Any = None) -> Array:
     """An operand as an array: ours as it is, anything else uploaded to `device` or the default one."""
-    if isinstance(obj, Array) and dtype is None and device in (None, obj._device):
+    if type(obj) is Array and dtype is None and (device is None or device is obj._device):
         return obj
     if holds_arrays(obj):
         return _from_nested_arrays(obj, device, op, dtype)

@@ -67,16 +67,23 @@ def _scan_call(
     view: View, source: Storage, function: str, identity: int, axis: int, dtype: DType
 ) -> tuple[Call, View]:
     """The result has its axes in the operand's order in memory, so that both are walked straight through."""
-    order = list(range(len(view.shape)))
-    moving = [number for number in order if view.strides[number]]
-    for place, number in zip(moving, sorted(moving, key=lambda number: -abs(view.strides[number]))):
-        order[place] = number
+    order, back = _memory_order(view)
     view, axis = view.permute(order), order.index(axis)
     storage, accumulator = forms_for_fold(source, function, view.shape[axis], dtype)
     neutral = identity or -0.0  # Adding +0.0 would change a leading -0.0.
     op = Scan(view.shape, storage, function, accumulator, identity_bytes(neutral, accumulator), axis)
     call = call_of(op, (with_axes_last(view, (axis,)),))
-    return call, call.result.permute([order.index(number) for number in range(len(order))])
+    return call, call.result.permute(back)
+
+
+@lru_cache(MEMO_SIZE)
+def _memory_order(view: View) -> tuple[Shape, Shape]:
+    """The permutation that sorts the axes by their steps, and its inverse."""
+    order = list(range(len(view.shape)))
+    moving = [number for number in order if view.strides[number]]
+    for place, number in zip(moving, sorted(moving, key=lambda number: -abs(view.strides[number]))):
+        order[place] = number
+    return tuple(order), tuple(order.index(number) for number in range(len(order)))
 
 
 def diff(x: Array, /, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
@@ -95,10 +102,16 @@ def diff(x: Array, /, n: int = 1, axis: int = -1, prepend: Any = None, append: A
         x = joining.concat([*_border(prepend, x, axis), x, *_border(append, x, axis)], axis=axis)
     if n == 0 or not x.shape[axis]:
         return copy_of(x)
-    for length in reversed(range(max(0, x.shape[axis] - n), x.shape[axis])):
-        earlier, later = (with_view(x, x._view.narrow(axis, start, length)) for start in (0, 1))
+    order, back = _memory_order(x._view)
+    view, axis = x._view.permute(order), back[axis]
+    for length in reversed(range(max(0, view.shape[axis] - n), view.shape[axis])):
+        earlier, later = (
+            with_view(x, view.narrow(axis, 0, length)),
+            with_view(x, view.narrow(axis, 1, length)),
+        )
         x = later != earlier if x.dtype.kind == "b" else later - earlier
-    return x
+        view = x._view
+    return with_view(x, view.permute(back))
 
 
 def _border(value: Any, x: Array, axis: int) -> list[Array]:

@@ -290,15 +290,19 @@ def clip(x: Any, /, min: Any = None, max: Any = None, *, a_min: Any = None, a_ma
     >>> gt.clip(gt.asarray([3, 100, 250], dtype=gt.uint8), 10, 300).tolist()
     [10, 100, 250]
     """
-    min, max = as_either(min, a_min, "min and a_min", "clip"), as_either(max, a_max, "max and a_max", "clip")
-    x = creation.as_array(x, device_of("clip", x, min, max), "clip")
+    if a_min is not None or a_max is not None:
+        min = as_either(min, a_min, "min and a_min", "clip")
+        max = as_either(max, a_max, "max and a_max", "clip")
+    if type(x) is not Array:
+        x = creation.as_array(x, device_of("clip", x, min, max), "clip")
     if x.dtype.kind in "iu":
         lowest, highest = dtypes.range_of(x.dtype)
         min = None if type(min) is int and min <= lowest else min
         max = None if type(max) is int and max >= highest else max
     if min is None and max is None:
         return apply(_CLIP_NOTHING, x)
-    if type(min) in (int, float) and getattr(max, "dtype", x.dtype) != x.dtype:
+    if hasattr(max, "dtype") and type(min) in (int, float) and max.dtype != x.dtype:
+        device_of("clip", x, max)
         x = apply(WHERE, True, x, max)  # The scalar takes the precision of both arrays, not of `x` alone.
     raised = x if min is None else apply(_CLIP_BELOW, x, min)
     return raised if max is None else apply(_CLIP_ABOVE, raised, max)

@@ -84,7 +84,10 @@ def set_item(x: Array, key: Any, value: Any) -> None:
     key = key if isinstance(key, tuple) else (key,)
     basic = _basic_key(key)
     if basic is not None:
-        writing.assign(with_view(x, _basic_view(x._view, basic)), value, op)
+        view = _basic_view(x._view, basic)
+        # Unless it is the assignment that ends `x[i] += y`.
+        if not (type(value) is Array and value._cell is x._cell and value._view is view):
+            writing.assign(with_view(x, view), value, op)
         return
     if excerpts.is_passed_on(value, x, key):
         return  # As in the assignment that ends `x[i] += y`.

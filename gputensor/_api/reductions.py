@@ -139,7 +139,7 @@ def as_real_array(x: Any, op: str) -> Array:
 
 
 def in_dtype(x: Array, dtype: DType) -> Array:
-    return x if x.dtype == dtype else cast(x, dtype)
+    return x if x._cell.node.storage.dtype == dtype else cast(x, dtype)
 
 
 def terms_and_dtype(x: Any, dtype: Any, op: str) -> tuple[Array, DType]:

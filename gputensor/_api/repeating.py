@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
-from .._core.storage import storage_of
+from .._core.storage import Storage, storage_of
 from .._core.view import MEMO_SIZE, View, dense
-from . import creation, indexed, joining, manipulation, mapping, searching
+from .._graph.nodes import Call, call_of
+from .._graph.primitives import Map
+from . import creation, indexed, joining, manipulation, searching
 from .arguments import as_axis, as_ints, as_shape
-from .generated import counter
-from .recording import copy_of, device_of, positions, with_view
+from .recording import copy_of, device_of, positions, positions_cell, with_view
 
 __all__ = ["repeat", "roll", "tile"]
 
@@ -30,10 +31,8 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
     [3, 0, 1, 2]
     """
     x = creation.as_array(x, None, "roll")
-    if type(shift) is int and type(axis) is int and x.size:
-        number = as_axis(axis, x.ndim, "roll")
-        shift %= x.shape[number]
-        return _rolled(x, number, shift) if shift else copy_of(x)
+    if type(shift) is int and type(axis) is int:
+        return _rolled(x, axis, shift)
     if axis is None:
         return manipulation.reshape(roll(manipulation.reshape(x, -1), shift, 0), x.shape)
     shifts, axes = as_ints(shift, "shift", "roll"), as_ints(axis, "axis", "roll")
@@ -52,28 +51,45 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
 
 
 def _rolled(x: Array, axis: int, shift: int) -> Array:
-    view, n = x._view, x.shape[axis]
-    if not x._device.fuses:
-        ends = (view.narrow(axis, n - shift, shift), view.narrow(axis, 0, n - shift))
-        return joining.joined([with_view(x, end) for end in ends], axis)
-    # A choice between two shifted views fuses into its reader, as the terms of a periodic stencil should.
-    # Where a view runs off the array it loads garbage, and there the other one is chosen.
-    places, width, wrapped, moved = _roll_views(view, axis, shift)
-    stays = counter(x._device, n, places)  # As a condition, this is false at just one place.
-    if width > 1:
-        stays = stays >= width
-    return mapping.apply(mapping.WHERE, stays, with_view(x, moved), with_view(x, wrapped))
+    device, cell = x._device, x._cell
+    roll = _roll_of(x._view, cell.node.storage, axis, shift)
+    if roll is None:
+        return copy_of(x)
+    if not device.fuses:
+        return joining.joined([with_view(x, end) for end in roll.ends], axis % x.ndim)
+    stays = positions_cell(roll.length)  # As a condition, this is false at just one place.
+    if roll.width > 1:
+        stays = (Array(device, stays, roll.places) >= roll.width)._cell
+    return new_array(device, device.run(roll.choice, (stays, cell, cell)), roll.choice.result)
+
+
+class _Roll(NamedTuple):
+    #: The parts that change places.
+    ends: tuple[View, View]
+    length: int
+    #: Each place's distance from the end that the fewer elements enter, and their number.
+    places: View
+    width: int
+    #: A choice between two shifted views fuses into its reader, as the terms of a periodic stencil should.
+    #: Where a view runs off the array it loads garbage, and there the other one is chosen.
+    choice: Call
 
 
 @lru_cache(MEMO_SIZE)
-def _roll_views(view: View, axis: int, shift: int) -> tuple[View, int, View, View]:
-    """Each place's distance from the end that the fewer elements enter, their number, and both views."""
+def _roll_of(view: View, storage: Storage, axis: int, shift: int) -> _Roll | None:
+    """None if nothing moves."""
+    axis = as_axis(axis, len(view.shape), "roll")
     n = view.shape[axis]
-    places = dense((n,) + (1,) * (len(view.shape) - 1 - axis))
-    from_end, from_start = view.narrow(axis, n - shift, n), view.narrow(axis, -shift, n)
-    if 2 * shift <= n:
-        return places, shift, from_end, from_start
-    return places.narrow(0, n - 1, n, -1), n - shift, from_start, from_end
+    if not view.size or not (shift := shift % n):
+        return None
+    ends = view.narrow(axis, n - shift, shift), view.narrow(axis, 0, n - shift)
+    places = in_order = dense((n,) + (1,) * (len(view.shape) - 1 - axis))
+    moved, wrapped, width = view.narrow(axis, -shift, n), view.narrow(axis, n - shift, n), shift
+    if 2 * shift > n:
+        places, moved, wrapped, width = places.narrow(0, n - 1, n, -1), wrapped, moved, n - shift
+    stays = (places if width == 1 else in_order).broadcast_to(view.shape)
+    where = Map(view.shape, storage, "where", (dtypes.bool_, storage.dtype, storage.dtype))
+    return _Roll(ends, n, places, width, call_of(where, (stays, moved, wrapped)))
 
 
 def tile(x: Array, /, reps: int | Sequence[int]) -> Array:

@@ -7,7 +7,7 @@ from math import nan
 from numbers import Real
 from typing import Any
 
-from .._array import Array
+from .._array import Array, new_array
 from .._core import dtypes
 from .._core.capabilities import MAX_ELEMENTS
 from .._core.dtypes import DType
@@ -104,7 +104,7 @@ def _variance(
     # The running means are rounded, which matters less the nearer they are to zero.
     shifted = in_dtype(x, working) - in_dtype(with_view(x, _first_terms(x._view, axes)), working)
     call = _variance_call(shifted._view, axes, dtype, correction)
-    return Array(x._device, x._device.run(call, (shifted._cell,)), dense(kept))
+    return new_array(x._device, x._device.run(call, (shifted._cell,)), dense(kept))
 
 
 @lru_cache(MEMO_SIZE)

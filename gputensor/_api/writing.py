@@ -31,7 +31,7 @@ def update(target: Array, result: Array) -> Array:
         raise TypeError(
             f"an in-place result of dtype {result.dtype} cannot be kept in an array of {target.dtype}"
         )
-    if result.shape != target.shape:
+    if result._view.shape != target._view.shape:
         raise ValueError(f"an in-place result of shape {result.shape} cannot be kept in shape {target.shape}")
     assign(target, result, "in-place operator")
     return target
@@ -41,8 +41,6 @@ def assign(target: Array, value: Any, op: str) -> None:
     """`target[...] = value`. The value is read whole before anything is written."""
     require_writable(target, op)
     cell, view = target._cell, target._view
-    if type(value) is Array and value._cell is cell and value._view is view:
-        return  # As in the assignment that ends `x[i] += y`.
     value = fitted(as_value_for(target, value, op), view.shape, op)
     if not view.size or (value._cell is cell and value._view is view):
         return

@@ -149,8 +149,9 @@ def pending(call: Call, operands: Sequence[Cell]) -> Cell:
     for operand in operands:
         source = operand.node
         inputs.append(source)
-        if source.checks or source.skipped_writes:
+        if source.checks:
             node.checks = open_checks(node.checks + source.checks)
+        if source.skipped_writes:
             node.skipped_writes = open_checks(node.skipped_writes + source.skipped_writes)
     if not call.size:
         node.store(None)

@@ -16,6 +16,7 @@ from .fused import add_head, add_tail, walk_of, word_lanes
 from .job import Expression, Job, Launch, Value, Variant, size_of
 from .kernel import THREADS, Kernel
 from .reduce import ENOUGH_THREADS, Folding, add_folding, add_terms, arranged, layout_for, state_storage
+from .work import evaluation
 
 #: Other kinds of `Reduce`, such as a scan, take a head too but have other kernels.
 FOLDS = (Reduce, Average, Variance, ArgReduce)
@@ -24,6 +25,8 @@ _MOST_STAGES = 4
 _TERMS_PER_THREAD = 16
 #: Longer rows are better off in separate kernels, unless there are enough of them to fill the card.
 _MOST_TERMS_PER_THREAD = 64
+#: Or unless the map takes one workgroup no longer than a dispatch would. See `work`.
+_LITTLE_WORK = 2**21
 
 
 class Stage(NamedTuple):
@@ -70,7 +73,8 @@ def can_chain(jobs: Sequence[Job[Any]]) -> bool:
     if any(layout_for(job.op, arranged(job.op, _over_rows(job)), rows).by_columns for job in stages):
         return False
     team = _team_for(rows, terms)
-    return terms <= team * (_MOST_TERMS_PER_THREAD if rows * team >= ENOUGH_THREADS else _TERMS_PER_THREAD)
+    can_be_long = rows * team >= ENOUGH_THREADS or evaluation(last.tail) <= _LITTLE_WORK
+    return terms <= team * (_MOST_TERMS_PER_THREAD if can_be_long else _TERMS_PER_THREAD)
 
 
 def _over_rows(job: Job[Any]) -> Expression:

@@ -106,8 +106,12 @@ def _step(group: Group, entries: Sequence[Entry], dying: list[int], caps: Capabi
     stores = tuple(group.stores)
     job = job_of(group, entries, caps, first_scratch_slot=len(entries))
     reuses: dict[int, int] = {}
-    if group.anchor is None and not group.earlier:
-        made = [node for node in dying if _is_new(entries[node]) and entries[node].size == size_of(job.op)]
+    if group.anchor is None:
+        # One kernel cannot have a buffer under two names if it writes to it.
+        taken = {node for one in group.earlier for node in (*one.reads(entries), *one.stored)}
+        made = [
+            n for n in dying if n not in taken and _is_new(entries[n]) and entries[n].size == size_of(job.op)
+        ]
         job.tail, reuses = in_place(job.tail, made, caps)
     allocates = [
         (node, require_fit(entries[node].size, entries[node].storage, caps))
