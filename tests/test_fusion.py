@@ -86,6 +86,16 @@ def test_evaluated_work_runs_although_its_array_is_dropped(webgpu):
     assert added.readbacks == 0
 
 
+def test_a_burst_of_small_evaluations_shares_few_submits(webgpu, monkeypatch):
+    monkeypatch.setattr("gputensor._engine.pacer._PAUSE_SECONDS", 1.0)
+    x = gt.asarray(np.float32([1, 2, 3]))
+    (x + 1).numpy()
+    with counting() as added:
+        for step in range(100):
+            gt.evaluate(x + step)
+    assert 2 <= added.submits <= 5
+
+
 def test_evaluated_work_reaches_the_driver_with_no_further_call(webgpu):
     x = gt.asarray(np.float32([1, 2, 3]))
     for step in range(11):

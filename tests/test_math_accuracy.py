@@ -140,3 +140,11 @@ def test_complex_log1p_and_expm1_keep_a_tiny_argument():
     z = np.complex64([1e-10 + 2e-10j, -3e-20 + 1e-20j])
     for name in ("log1p", "expm1"):
         assert_matches(name, getattr(gt, name)(z).numpy(), z, [z], ulps=1)
+
+
+def test_logaddexp_of_float16_is_within_4_ulp_where_the_sum_cancels():
+    every = np.arange(0x8001, 0xCC00, dtype=np.uint16).view(np.float16)
+    complements = np.log(-np.expm1(every.astype(np.float64))).astype(np.float16)
+    got = gt.logaddexp(gt.asarray(every), gt.asarray(complements)).numpy()
+    want = np.logaddexp(every, complements, dtype=np.float64)
+    assert (abs(got - want) / np.spacing(abs(want).astype(np.float16))).max() <= 4

@@ -104,6 +104,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "expm1": _expm1,
     "log1p": _log1p,
     "logaddexp": _logaddexp,
+    "logaddexp_half": _logaddexp,
     "tan": _tan,
     "tanh": _tanh,
     "nextafter_half": _nextafter,

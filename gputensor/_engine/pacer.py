@@ -3,6 +3,7 @@
 A submit costs several times as much as a dispatch. So the first `evaluate` after a pause submits at
 once, and those in a burst share ever larger submits while the device is busy with the earlier ones.
 They grow by one: if they doubled, a device barely slower than the host would run dry at each step.
+Work that a fast card does in less time than a submit takes counts as only that fraction of one.
 A timer submits what the burst left over.
 """
 
@@ -19,17 +20,21 @@ from .._webgpu.stream import Stream
 #: No evaluated work waits much longer than this to be submitted.
 _PAUSE_SECONDS = 2e-3
 _MOST_IN_A_SUBMIT = 16
+#: In the units of `Capabilities.submit_work`: what a fast card does during a submit, and a dispatch.
+_SUBMIT_WORK = 2**31
+_DISPATCH_WORK = 2**27
 
 
 class Pacer:
     """Every method expects the device's lock to be held."""
 
-    def __init__(self, stream: Stream, lock: threading.RLock, counters: Stats) -> None:
+    def __init__(self, stream: Stream, lock: threading.RLock, counters: Stats, submit_work: int) -> None:
         self._stream = stream
         self._counters = counters
-        self._dispatches = 0
+        self._submit_work = submit_work
+        self._work = 0.0
         self._lock = lock
-        self._waiting = 0
+        self._waiting = 0.0
         self._batch = 1
         self._last_submit = 0.0
         self._has_work = threading.Event()
@@ -37,13 +42,14 @@ class Pacer:
         self._is_stopped = False
 
     def submit_soon(self) -> None:
-        if self._dispatches == self._counters.dispatches and (self._waiting or not self._stream.has_work):
+        work = self._stream.total_load * self._submit_work + self._counters.dispatches * _DISPATCH_WORK
+        if work == self._work and (self._waiting or not self._stream.has_work):
             return  # As when the results of a replay are evaluated.
-        self._dispatches = self._counters.dispatches
-        self._waiting += 1
+        share, self._work = (work - self._work) / _SUBMIT_WORK, work
+        self._waiting += share if 0 < share < 1 else 1
         if time.perf_counter() - self._last_submit > _PAUSE_SECONDS:
             self._batch = 1
-        if self._waiting >= self._batch:
+        if self._batch == 1 or self._waiting >= self._batch:
             batch = self._batch
             self.submit()
             self._batch = min(batch + 1, _MOST_IN_A_SUBMIT)

@@ -78,7 +78,7 @@ class WebGpuDevice(Device):
         self._transfers = Transfers(handle, self._stream, self.lock)
         self._ledger = Ledger(handle, self._stream, self._transfers)
         self._executor = Executor(caps, self._stream, self._pool, self._ledger)
-        self._pacer = Pacer(self._stream, self.lock, self.counters)
+        self._pacer = Pacer(self._stream, self.lock, self.counters, caps.submit_work)
         self._pinned_bytes = 0
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=lambda: setattr(self, "lock", _Forked()))

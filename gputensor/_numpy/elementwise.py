@@ -13,6 +13,7 @@ import gputensor as gt
 from .._api.arguments import as_axis
 from .._api.elementwise import make_complex
 from .._api.mapping import Function, apply
+from .._api.reductions import as_real_array
 from .._api.transcendental import CBRT, EXP2
 from .._array import Array
 from .._core import dtypes
@@ -26,6 +27,9 @@ __all__ = [
     "radians", "rint", "select", "sinc", "unwrap",
 ]  # fmt: skip
 
+_FMAX = Function("fmax", "biuf")
+_FMIN = Function("fmin", "biuf")
+_HEAVISIDE = Function("heaviside", "f", is_floating=True)
 _FMOD = Function("fmod", "iuf", bools_as=dtypes.int8)
 _LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in dtypes.ALL if dtype.kind == "f"}
 
@@ -95,15 +99,13 @@ def angle(z: Any, deg: bool = False) -> Array:
 @ufunc
 def fmax(x1: Any, x2: Any, /) -> Array:
     """The greater of each pair. A NaN is passed over, unless both are."""
-    a, b = operands.promoted("fmax", x1, x2)
-    return gt.where((a >= b) | gt.isnan(b), a, b)
+    return apply(_FMAX, x1, x2)
 
 
 @ufunc
 def fmin(x1: Any, x2: Any, /) -> Array:
     """The lesser of each pair. A NaN is passed over, unless both are."""
-    a, b = operands.promoted("fmin", x1, x2)
-    return gt.where((a <= b) | gt.isnan(b), a, b)
+    return apply(_FMIN, x1, x2)
 
 
 @ufunc
@@ -129,20 +131,24 @@ def modf(x: Any, /, *, out: tuple[Any, Any] = (None, None)) -> tuple[Array, Arra
 @ufunc
 def heaviside(x1: Any, x2: Any, /) -> Array:
     """0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero."""
-    x, at_zero = operands.promoted("heaviside", x1, x2, at_least=float)
-    return gt.where(x == 0, at_zero, gt.maximum(gt.sign(x), 0))
+    return apply(_HEAVISIDE, x1, x2)
 
 
 @with_out
 def isposinf(x: Any) -> Array:
     """Whether each element is positive infinity."""
-    return gt.isinf(x) & ~gt.signbit(x)
+    return _is_infinity(x, math.inf, "isposinf")
 
 
 @with_out
 def isneginf(x: Any) -> Array:
     """Whether each element is negative infinity."""
-    return gt.isinf(x) & gt.signbit(x)
+    return _is_infinity(x, -math.inf, "isneginf")
+
+
+def _is_infinity(x: Any, infinity: float, op: str) -> Array:
+    x = as_real_array(x, op)
+    return x == infinity if x.dtype.kind == "f" else gt.isinf(x)
 
 
 def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False) -> Array:

@@ -87,6 +87,8 @@ class Stream:
         self._pass_descriptor: Any = NULL
         #: How full the open batch is, by its commands and by its time. See `Burst`.
         self._share = self._load = 0.0
+        #: That of all batches so far.
+        self.total_load = 0.0
         self._in_flight: deque[int] = deque()
         self._has_writes = False
         #: The open batch, and whether the driver ever rejected one.
@@ -106,6 +108,7 @@ class Stream:
             self._submit_batch()
         self._share += share
         self._load += load
+        self.total_load += load
         self._stats.dispatches += len(commands)
         groups, compute = self.pipelines.bind_groups, self._pass
         if compute is None:
