@@ -116,6 +116,9 @@ def test_signed_integers_compare_exactly_with_uint64(signed):
     b = np.array([2**64 - 1, 0, 5, 2**53, 2**53 + 1, 2**63, 2**63], "uint64")
     check_against_numpy(COMPARISONS, a, b)
     check_against_numpy(COMPARISONS, b, a)
+    for on_host in (b, b[3]):
+        assert_equal(gt.asarray(a) < on_host, a < on_host)
+        assert_equal(gt.equal(on_host, gt.asarray(a)), on_host == a)
 
 
 @pytest.mark.parametrize(

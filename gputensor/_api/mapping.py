@@ -103,7 +103,8 @@ def _apply_to_any(function: Function, operands: tuple[Any, ...]) -> Array:
         converted = [creation.full((), operand, device=device) for operand in converted]
     types = [x.dtype if isinstance(x, Array) else type(x) for x in converted]
     dtype, first = _common_dtype(function, types[function.selects :], device.has_float64), function.selects
-    converted[first:] = [to_float(x, dtype, str(function)) for x in converted[first:]]
+    if not _compares_mixed_integers(function, types, dtype):
+        converted[first:] = [to_float(x, dtype, str(function)) for x in converted[first:]]
     return apply(function, *converted)
 
 
@@ -126,8 +127,7 @@ def _make_recipe(function: Function, *signature: Any) -> _Recipe | None:
         name = "copy"
     elif dtype == dtypes.float16 and function.half_name:
         name = function.half_name
-    elif function.comparison and dtype.kind == "f" and all(map(_is_integer_dtype, types)):
-        # Only uint64 with a signed integer promotes to a float.
+    elif _compares_mixed_integers(function, types, dtype):
         name, dtype = f"{name}_mixed", dtypes.int64
         operand_dtypes = tuple(dtypes.int64 if source.kind == "i" else dtypes.uint64 for source in types)
 
@@ -165,8 +165,10 @@ def _common_dtype(function: Function, types: list[Any], has_float64: bool) -> DT
     return dtype
 
 
-def _is_integer_dtype(item: object) -> bool:
-    return isinstance(item, np.dtype) and item.kind in "iu"
+def _compares_mixed_integers(function: Function, types: list[Any], common: DType) -> bool:
+    """uint64 and a signed integer promote to a float, but are compared as they are."""
+    are_integers = all(isinstance(item, np.dtype) and item.kind in "iu" for item in types)
+    return function.comparison is not None and common.kind == "f" and are_integers
 
 
 def _may_round(source: DType, target: DType) -> bool:
