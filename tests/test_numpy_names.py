@@ -368,6 +368,14 @@ def test_tolerances_and_replacements_may_be_arrays():
         gt.nan_to_num(x, nan=x + 1j)
 
 
+@pytest.mark.parametrize("value", [None, "1", [None]])
+def test_tolerances_and_replacements_must_be_numbers(value):
+    with pytest.raises(TypeError, match="isclose: expected numbers"):
+        gt.isclose(gt.ones(2), 1.0, atol=value)
+    with pytest.raises(TypeError, match="nan_to_num: expected numbers"):
+        gt.nan_to_num(gt.ones(2), nan=value)
+
+
 @pytest.mark.parametrize("dtype", device_dtypes("f"))
 def test_nanmean_is_the_mean_with_a_mask(dtype):
     x = gt.asarray(data()["holes"], dtype)

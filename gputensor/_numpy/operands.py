@@ -12,6 +12,7 @@ import gputensor as gt
 
 from .._api.arguments import as_axes, broadcast_shapes
 from .._api.creation import as_array, converted
+from .._api.host_data import holds_arrays, host_values
 from .._api.promotion import promoted as promoted
 from .._api.promotion import several as several
 from .._api.promotion import widened as widened
@@ -73,6 +74,8 @@ def mapped(op: str, dtype: DType, result: DType, first: Array, *others: Any) -> 
             cells.append(scalar_cells(kind, dtype)(x))
             views.append(_SCALAR_VIEW)
             continue
+        if type(x) is not Array and not holds_arrays(x):
+            host_values(x, None, op)  # It refuses None and text, which a cast would turn into numbers.
         if type(x) is not Array or x._device is not device or x.dtype.kind == "c":
             x = converted(x, dtype, device_within(op, first, x), None, op)
         cells.append(x._cell)
