@@ -59,6 +59,27 @@ def test_pairwise_distances_never_store_the_differences(webgpu, peak_growth, dis
         assert_equal(held, differences)
 
 
+@pytest.mark.parametrize("count", range(1, 9))
+@pytest.mark.parametrize("shrink", [lambda d: d.sum(1), lambda d: d[:, 0] * 2], ids=["sum", "column"])
+def test_other_maps_leave_a_kernel_the_bindings_to_compute_a_broadcast(
+    webgpu, peak_growth, rng, shrink, count
+):
+    def program(a, b, *others):
+        total = shrink(a[:, None] - b)
+        beside = [others[0] * factor for factor in range(count)]
+        return [*beside, total + others[0], sum(others, shrink(b[:, None] + a))]
+
+    values = [whole_numbers(rng, (512,)) for _ in range(2 + count)]
+    arrays = [*map(gt.asarray, values)]
+    with webgpu.overriding(storage_bindings=8):
+        peak_growth()
+        results = program(*arrays)
+        gt.evaluate(*results)
+        assert peak_growth() < 512 * values[0].nbytes
+    for got, want in zip(results, program(*values)):
+        assert_equal(got, want)
+
+
 def test_a_long_loop_without_a_read_keeps_memory_and_kernels_flat(peak_growth):
     def loop(x, steps):
         for step in range(steps):

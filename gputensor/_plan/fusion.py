@@ -20,12 +20,15 @@ group each, they would store whatever they share. So related maps of one size be
 Note [Stencils]. A write in place may read its target only at the element that the same thread overwrites.
 Any other value would be stored first, and then copied. So a write that covers most of its target, as
 `u[1:-1] += u[2:]` does, instead computes the whole of a new buffer, with the old values around the new.
+
+Note [Room for lazy nodes]. A lazy node may be too large to store, and its reader is formed before it is
+visited. So no other node joins that group unless the bindings to compute the lazy one are still left.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
@@ -119,11 +122,17 @@ class Fuser:
     """`wanted` nodes must be stored. `lazy` ones are recomputed by each reader instead."""
 
     def __init__(
-        self, entries: Sequence[Entry], wanted: Collection[int], lazy: Collection[int], caps: Capabilities
+        self,
+        entries: Sequence[Entry],
+        wanted: Collection[int],
+        lazy: Collection[int],
+        further_bindings: Mapping[int, int],
+        caps: Capabilities,
     ) -> None:
         self._entries = entries
         self._wanted = wanted
         self._lazy = lazy
+        self._further_bindings = further_bindings
         self._caps = caps
         self._groups: list[Group] = []
         self._regions_loading: defaultdict[int, dict[Region, None]] = defaultdict(dict)
@@ -268,6 +277,8 @@ class Fuser:
         added = {source for sources in fused.values() for source in sources}
         loads = region.loads.difference(reads) | added
         growth = self._buffer_count(loads) - self._buffer_count(region.loads) + extra_bindings
+        if region.fused and node not in self._further_bindings:
+            growth += self._reserved(region.group, inputs)
         if len(loads) > MAX_FUSED_LOADS or not self._has_room(region.group, growth):
             return False
         rewrites = region.group.rewrites or any(self._races(source, region.group, shape) for source in added)
@@ -317,11 +328,24 @@ class Fuser:
         # A sibling's readers may run before this group does.
         if group.anchor is not None or self._siblings[node] or self._crosses_a_write(node, group):
             return False
-        bindings = len(self._entries[node].inputs) + call_at(self._entries, node).op.scratch_bindings
+        op, inputs = call_at(self._entries, node).op, self._entries[node].inputs
+        bindings = (
+            len(inputs)
+            + op.scratch_bindings
+            + self._reserved(group, inputs if isinstance(op, Reduce) else ())
+        )
         if not self._has_room(group, bindings - 1 + extra_bindings):
             return False
         self._set_anchor(node, group)
         return True
+
+    def _reserved(self, group: Group, new_loads: Iterable[int]) -> int:
+        """See Note [Room for lazy nodes]."""
+        if not self._further_bindings:
+            return 0
+        return sum(
+            self._further_bindings.get(node, 0) for node in group.reads(self._entries).union(new_loads)
+        )
 
     def _buffer_count(self, loads: Collection[Read]) -> int:
         return sum(not self._entries[node].is_generated for node in {read.node for read in loads})

@@ -1,7 +1,7 @@
 """Which elementwise results each reader had better compute than load."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .._core.capabilities import Capabilities, fits
 from .._graph.nodes import Leaf
@@ -40,6 +40,15 @@ def lazy_nodes(entries: Sequence[Entry], caps: Capabilities) -> set[int]:
         costs.append(cost)
     held = [node for node, entry in enumerate(entries) if entry.is_held and node in lazy]
     return lazy - set(sorted(held, key=lambda node: -entries[node].size)[_MOST_HELD_LAZY:])
+
+
+def further_bindings(entries: Sequence[Entry], lazy: Collection[int]) -> dict[int, int]:
+    """For each lazy node, how many more buffers a reader binds to compute it than to load it."""
+    beneath: dict[int, set[int]] = {}
+    for node in sorted(lazy):
+        sources = [source for source in entries[node].inputs if not entries[source].is_generated]
+        beneath[node] = {leaf for source in sources for leaf in beneath.get(source, (source,))}
+    return {node: max(0, len(leaves) - 1) for node, leaves in beneath.items()}
 
 
 def thin_nodes(entries: Sequence[Entry]) -> set[int]:

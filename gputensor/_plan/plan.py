@@ -17,7 +17,7 @@ from .._kernels.rows import ROW_CHAIN
 from .._kernels.work import traffic
 from .chains import chained
 from .fusion import Fuser, Group, is_call_of
-from .laziness import lazy_nodes, thin_nodes
+from .laziness import further_bindings, lazy_nodes, thin_nodes
 from .lowering import in_place, job_of
 
 
@@ -60,7 +60,8 @@ def make_plan(structure: Structure, targets: Collection[int], stores_held: bool,
         }
     # Only the primitive that makes a sibling can store it, so that is now or never.
     wanted |= _needed_siblings(entries, _pending_ancestry(entries, wanted, through=range(len(entries))))
-    groups = chained(Fuser(entries, wanted, lazy | thin_nodes(entries), caps).groups(), entries, wanted, caps)
+    fuser = Fuser(entries, wanted, lazy | thin_nodes(entries), further_bindings(entries, lazy), caps)
+    groups = chained(fuser.groups(), entries, wanted, caps)
 
     stored = {node for group in groups for node in group.stores}
     survivors = _pending_ancestry(entries, held | set(targets), through=set(range(len(entries))) - stored)
