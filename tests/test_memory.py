@@ -154,6 +154,17 @@ def test_writing_an_element_does_not_copy_the_array(peak_growth, dtype, is_read_
     assert peak_growth() < want.nbytes // 2
 
 
+def test_a_large_write_that_reads_one_row_of_its_target_is_in_place(webgpu, peak_growth, rng):
+    want = whole_numbers(rng, (1024, 1024))
+    x = gt.asarray(want)
+    peak_growth()
+    for array in (x, want):
+        array[1:] *= array[0] + 1
+    gt.evaluate(x)
+    assert peak_growth() < want.nbytes // 2
+    assert_equal(x, want)
+
+
 def test_a_write_is_in_place_although_an_earlier_reader_is_pending(x, peak_growth):
     before = x.sum(dtype="int32")
     x[5] = 0

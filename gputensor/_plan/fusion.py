@@ -20,6 +20,7 @@ group each, they would store whatever they share. So related maps of one size be
 Note [Stencils]. A write in place may read its target only at the element that the same thread overwrites.
 Any other value would be stored first, and then copied. So a write that covers most of its target, as
 `u[1:-1] += u[2:]` does, instead computes the whole of a new buffer, with the old values around the new.
+But a value far smaller than a large target, as in `x[1:] *= 1 / x[0]`, is cheaper to store than that buffer.
 
 Note [Room for lazy nodes]. A lazy node may be too large to store, and its reader is formed before it is
 visited. So no other node joins that group unless the bindings to compute the lazy one are still left.
@@ -282,7 +283,7 @@ class Fuser:
         if len(loads) > MAX_FUSED_LOADS or not self._has_room(region.group, growth):
             return False
         rewrites = region.group.rewrites or any(self._races(source, region.group, shape) for source in added)
-        if rewrites and not self._can_rewrite(region.group, shape):
+        if rewrites and not self._can_rewrite(region.group, shape, call.size):
             return False
         region.shape, region.loads, region.group.rewrites = shape, loads, rewrites
         region.fused.update(fused)
@@ -316,9 +317,11 @@ class Fuser:
         target, view = self._entries[group.anchor].inputs[0], call_at(self._entries, group.anchor).views[0]
         return read.node == target and read.view.split(shape) is not view.split(shape)
 
-    def _can_rewrite(self, write: Group, shape: Shape) -> bool:
+    def _can_rewrite(self, write: Group, shape: Shape, value_size: int) -> bool:
         """See Note [Stencils]."""
         call = call_at(self._entries, write.position)
+        if not write.rewrites and call.size >= max(_LARGE, 4 * value_size):
+            return False
         view = call.views[0].split(shape)
         return view.size >= _MOST_OF_A_TARGET * call.size and box_in_base(view, call.size) is not None
 
@@ -329,12 +332,8 @@ class Fuser:
         if group.anchor is not None or self._siblings[node] or self._crosses_a_write(node, group):
             return False
         op, inputs = call_at(self._entries, node).op, self._entries[node].inputs
-        bindings = (
-            len(inputs)
-            + op.scratch_bindings
-            + self._reserved(group, inputs if isinstance(op, Reduce) else ())
-        )
-        if not self._has_room(group, bindings - 1 + extra_bindings):
+        reserved = self._reserved(group, inputs if isinstance(op, Reduce) else ())
+        if not self._has_room(group, len(inputs) - 1 + op.scratch_bindings + reserved + extra_bindings):
             return False
         self._set_anchor(node, group)
         return True
