@@ -90,9 +90,9 @@ def test_a_long_loop_without_a_read_keeps_memory_and_kernels_flat(peak_growth):
     loop(gt.asarray(start), 400).numpy()
     short = peak_growth()
     with counting() as added:
-        got = loop(gt.asarray(start), 2000)
-    assert_equal(got, loop(start, 2000))
-    assert added.dispatches > 1000  # The loop did not wait for the read.
+        got = loop(gt.asarray(start), 10_000)
+    assert_equal(got, loop(start, 10_000))
+    assert added.dispatches > 5000  # The loop did not wait for the read.
     assert added.compiles <= 2
     assert peak_growth() <= short + start.nbytes
 
