@@ -87,3 +87,9 @@ def test_the_distinct_values_among_many_bytes_are_counted(rng, dtype):
     x, want = gt.asarray(values).T, np.unique(values, return_counts=True)
     for got, expected in zip((gt.unique(x), *gt.unique_counts(x)), (want[0], *want)):
         assert_equal(got, expected)
+
+
+@pytest.mark.parametrize("bins", [[], [0, np.nan]])
+def test_a_histogram_refuses_edges_that_bound_nothing(bins):
+    with pytest.raises(ValueError, match="at least one edge"):
+        gt.histogram(gt.asarray(np.uint8([1, 2])), bins)

@@ -167,7 +167,10 @@ def _edges(x: Array, bins: Any, span: Any) -> HostArray:
     if isinstance(bins, str):
         return np.histogram_bin_edges(x.numpy(), bins, span)
     needs_data = span is None and not np.ndim(bins)
-    return np.histogram_bin_edges(_extremes(x) if needs_data else np.zeros(0, x.dtype), bins, span)
+    edges = np.histogram_bin_edges(_extremes(x) if needs_data else np.zeros(0, x.dtype), bins, span)
+    if not edges.size or np.any(edges != edges):
+        raise ValueError(f"histogram: bins needs at least one edge, and none that is NaN, got {bins!r}")
+    return edges
 
 
 def _thresholds(edges: HostArray, dtype: DType) -> HostArray:
