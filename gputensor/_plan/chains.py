@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from .._core.capabilities import Capabilities
 from .._graph.tape import Entry
 from .._kernels.rows import FOLDS, can_chain
-from .fusion import Group, call_at
+from .groups import Group, call_at
 from .lowering import job_of
 
 

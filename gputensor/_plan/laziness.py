@@ -7,7 +7,7 @@ from .._core.capabilities import Capabilities, fits
 from .._graph.nodes import Leaf
 from .._graph.primitives import Map
 from .._graph.tape import Entry
-from .fusion import call_at, is_call_of
+from .groups import call_at, is_call_of
 
 #: An elementwise result stays pending, and is recomputed by each reader, if it has at least this
 #: many elements, is this many times as large as what it is computed from, and takes this few ops.

@@ -10,7 +10,7 @@ from .._graph.tape import Entry
 from .._kernels.fused import widened
 from .._kernels.job import OWN, Expression, Job, Operand, Term, Value
 from .._kernels.work import evaluation, traffic
-from .fusion import Group, Read, Region, call_at
+from .groups import Group, Read, Region, call_at
 
 
 def job_of(

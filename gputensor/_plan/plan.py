@@ -16,7 +16,8 @@ from .._kernels.registry import VARIANTS
 from .._kernels.rows import ROW_CHAIN
 from .._kernels.work import traffic
 from .chains import chained
-from .fusion import Fuser, Group, is_call_of
+from .fusion import Fuser
+from .groups import Group, is_call_of
 from .laziness import further_bindings, lazy_nodes, thin_nodes
 from .lowering import in_place, job_of
 
