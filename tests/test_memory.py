@@ -130,6 +130,19 @@ def test_a_map_stores_into_the_buffer_of_a_temporary_that_it_reads_last(webgpu, 
     assert_equal(x, values)
 
 
+def test_small_steps_that_run_together_hold_few_buffers_beyond_their_need(webgpu, peak_growth):
+    def loop(x, y):
+        for _ in range(200):  # Long enough to be cut, so that a plan starts from stored arrays.
+            x, y = x.cumsum(dtype="int32") + y, y.cumsum(dtype="int32")
+        return x + y
+
+    values = np.arange(8192, dtype=np.int32)
+    x = gt.asarray(values)
+    peak_growth()
+    assert_equal(loop(x, x), loop(values, values))
+    assert peak_growth() < 6 * values.nbytes
+
+
 def test_a_loop_of_uploads_does_not_keep_them_all(webgpu, peak_growth, monkeypatch):
     monkeypatch.setattr("gputensor._engine.webgpu_device._MAX_PINNED_BYTES", 2 * NBYTES)
     total = gt.zeros(SIZE, "int32")

@@ -25,9 +25,8 @@ class Part:
         self.segment = segment
         self.checked = segment.steps[0].checked
         #: Whether running only some of it does no harm.
-        self.can_start_again = self.checked is None and not any(
-            step.overwrites or step.reuses for step in segment.steps
-        )
+        destroys = segment.recycles or any(step.overwrites or step.reuses for step in segment.steps)
+        self.can_start_again = self.checked is None and not destroys
         launches = [launch for step in segment.steps for launch in step.launches]
         places = [of_step for step, of_step in zip(segment.steps, segment.places) for _ in step.launches]
         self.scalars = list(dict.fromkeys(slot for launch in launches for slot in launch.scalars))

@@ -44,6 +44,8 @@ class Step:
 @dataclass(frozen=True)
 class Plan:
     steps: tuple[Step, ...]
+    #: Of each of the tape's nodes.
+    nbytes: tuple[int, ...]
 
 
 def make_plan(structure: Structure, targets: Collection[int], stores_held: bool, caps: Capabilities) -> Plan:
@@ -73,7 +75,7 @@ def make_plan(structure: Structure, targets: Collection[int], stores_held: bool,
             node for node in _buffers_of(group, entries) if last_use[node] == number and node not in survivors
         ]
         steps.append(_step(group, entries, dying, caps))
-    return Plan(tuple(steps))
+    return Plan(tuple(steps), tuple(entry.size * entry.storage.itemsize for entry in entries))
 
 
 def _pending_ancestry(entries: Sequence[Entry], nodes: set[int], through: Collection[int]) -> set[int]:
