@@ -127,7 +127,21 @@ def _check_script(run, script, kept, schedule):
             require_equal(name, np.asarray(scope[name]), np.asarray(run.mirror[name]))
     except Mismatch:
         if not _has_reordered_sum(run, schedule):
-            raise
+            _require_equal_but_for_sums(run, scope, kept)
+
+
+def _require_equal_but_for_sums(run, scope, kept):
+    """Probes can move the cut that reordered a sum. One that is still intact can be judged without them."""
+    intact = {
+        name: expected
+        for _, name, stepwise, expected in run.sums
+        if rules.same(np.asarray(run.mirror[name]), stepwise).all()
+    }
+    for name in kept:
+        if name in intact:
+            intact[name].check(name, np.asarray(scope[name]))
+        else:
+            require_equal(name, np.asarray(scope[name]), np.asarray(run.mirror[name]))
 
 
 def _has_reordered_sum(run, schedule):
