@@ -12,7 +12,8 @@ import pytest
 from helpers import assert_equal
 
 import gputensor as gt
-from gputensor._api.mapping import Function, apply
+from gputensor._api.functions import Function
+from gputensor._api.mapping import apply
 from gputensor._graph.tape import SHORTEST_CUT
 
 

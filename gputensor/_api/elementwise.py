@@ -12,7 +12,8 @@ from .._core import dtypes
 from . import creation, functions
 from .arguments import as_either, as_int
 from .excerpts import as_excerpt
-from .mapping import WHERE, Function, apply, to_bool, to_complex, to_real
+from .functions import Function, to_bool
+from .mapping import WHERE, apply, to_complex, to_real
 from .recording import device_of, filled
 
 __all__ = [

@@ -6,7 +6,8 @@ from typing import Any
 
 from .._array import Array
 from . import functions
-from .mapping import Function, apply
+from .functions import Function
+from .mapping import apply
 
 __all__ = [
     "bitwise_and",

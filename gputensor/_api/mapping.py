@@ -19,9 +19,7 @@ from .._graph.nodes import Call, Cell, call_of
 from .._graph.primitives import Map
 from . import creation
 from .arguments import broadcast_shapes
-from .functions import EQUAL
-from .functions import Function as Function
-from .functions import to_bool as to_bool
+from .functions import EQUAL, Function
 from .host_data import has_doubles, holds_arrays
 from .recording import copy_of, device_within, filled, require, scalar_cells
 

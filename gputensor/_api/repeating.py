@@ -57,7 +57,7 @@ def _rolled(x: Array, axis: int, shift: int) -> Array:
         return copy_of(x)
     if not device.fuses:
         return joining.joined([with_view(x, end) for end in roll.ends], axis % x.ndim)
-    stays = positions_cell(roll.length)  # As a condition, this is false at just one place.
+    stays = positions_cell(roll.places.size)  # As a condition, this is false at just one place.
     if roll.width > 1:
         stays = (Array(device, stays, roll.places) >= roll.width)._cell
     return new_array(device, device.run(roll.choice, (stays, cell, cell)), roll.choice.result)
@@ -66,7 +66,6 @@ def _rolled(x: Array, axis: int, shift: int) -> Array:
 class _Roll(NamedTuple):
     #: The parts that change places.
     ends: tuple[View, View]
-    length: int
     #: Each place's distance from the end that the fewer elements enter, and their number.
     places: View
     width: int
@@ -89,7 +88,7 @@ def _roll_of(view: View, storage: Storage, axis: int, shift: int) -> _Roll | Non
         places, moved, wrapped, width = places.narrow(0, n - 1, n, -1), wrapped, moved, n - shift
     stays = (places if width == 1 else in_order).broadcast_to(view.shape)
     where = Map(view.shape, storage, "where", (dtypes.bool_, storage.dtype, storage.dtype))
-    return _Roll(ends, n, places, width, call_of(where, (stays, moved, wrapped)))
+    return _Roll(ends, places, width, call_of(where, (stays, moved, wrapped)))
 
 
 def tile(x: Array, /, reps: int | Sequence[int]) -> Array:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .._array import Array
-from .mapping import Function, apply
+from .functions import Function
+from .mapping import apply
 
 __all__ = [
     "acos",

@@ -24,8 +24,8 @@ class Part:
     def __init__(self, segment: Segment, pipelines: Pipelines) -> None:
         self.segment = segment
         self.checked = segment.steps[0].checked
-        #: Whether running only some of it does no harm.
         destroys = segment.recycles or any(step.overwrites or step.reuses for step in segment.steps)
+        #: Whether running only some of it does no harm.
         self.can_start_again = self.checked is None and not destroys
         launches = [launch for step in segment.steps for launch in step.launches]
         places = [of_step for step, of_step in zip(segment.steps, segment.places) for _ in step.launches]

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import Any, NoReturn
-from weakref import ref
 
 import numpy as np
 
@@ -139,8 +138,7 @@ class WebGpuDevice(Device):
             if node.checks or node.skipped_writes:
                 self._ledger.is_crowded |= max(len(node.checks), len(node.skipped_writes)) > CROWD
             if call.size:  # Empty arrays never reach wgpu.
-                tape.nodes.append(ref(node))
-                tape.calls.append(call)
+                tape.append(node, call)
                 if recorder:
                     recorder.add(node, call)
             if into is None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .._core.view import View, ceil_div, merge_axes
 from .._graph.nodes import Leaf
 from .._graph.primitives import Reduce
-from .._graph.reductions import ArgReduce, Average, Variance
+from .._graph.reductions import Variance
 from .elementwise import vector_lanes
 from .fused import add_head, add_tail, walk_of, word_lanes
 from .job import Expression, Job, Launch, Value, Variant, size_of
@@ -18,8 +18,6 @@ from .kernel import THREADS, Kernel
 from .reduce import ENOUGH_THREADS, Folding, add_folding, add_terms, arranged, layout_for, state_storage
 from .work import evaluation
 
-#: Other kinds of `Reduce`, such as a scan, take a head too but have other kernels.
-FOLDS = (Reduce, Average, Variance, ArgReduce)
 _MOST_STAGES = 4
 #: With so few terms for each thread, the rows that a card works on at once stay in its cache.
 _TERMS_PER_THREAD = 16

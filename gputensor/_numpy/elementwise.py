@@ -12,7 +12,8 @@ import gputensor as gt
 
 from .._api.arguments import as_axis
 from .._api.elementwise import make_complex
-from .._api.mapping import Function, apply
+from .._api.functions import Function
+from .._api.mapping import apply
 from .._api.reductions import as_real_array
 from .._api.transcendental import CBRT, EXP2
 from .._array import Array

@@ -5,7 +5,9 @@ from collections.abc import Collection, Sequence
 
 from .._core.capabilities import Capabilities
 from .._graph.tape import Entry
-from .._kernels.rows import FOLDS, can_chain
+from .._kernels.reduce import REDUCE_VARIANTS
+from .._kernels.registry import VARIANTS
+from .._kernels.rows import can_chain
 from .groups import Group, call_at
 from .lowering import job_of
 
@@ -29,7 +31,9 @@ def chained(
 
 def _can_lead(first: Group, last: Group, entries: Sequence[Entry], caps: Capabilities) -> bool:
     def reduces(group: Group) -> bool:
-        return group.anchor is not None and type(call_at(entries, group.anchor).op) in FOLDS
+        # Other kinds of `Reduce`, such as a scan, take a head too but have other kernels.
+        anchor = group.anchor
+        return anchor is not None and VARIANTS[type(call_at(entries, anchor).op)] is REDUCE_VARIANTS
 
     if not reduces(first) or not (last.anchor is None or reduces(last)):
         return False

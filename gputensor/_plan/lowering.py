@@ -28,11 +28,11 @@ def job_of(
         old = _operand(entries, entries[main].inputs[0], call.views[0].split(tail.shape))
         box = box_in_base(old.view, call.size)
         assert box is not None
-        tail = widened(tail._replace(stores=(old._replace(slot=main, leaf=Leaf.STORED),)), old, box)
+        tail = widened(tail._replace(stores=(old._replace(slot=main),)), old, box)
         op = copying(op.shape, op.storage)
     elif isinstance(op, Assign):
         # The result starts out as the target, so a load of the target reads the result's buffer.
-        tail = _expression(group.tail, entries, renamed={entries[main].inputs[0]: main})
+        tail = _loading_from(_expression(group.tail, entries), {entries[main].inputs[0]: main})
         tail = tail._replace(stores=(_operand(entries, main, call.views[0].split(tail.shape)),))
     else:
         tail = _expression(group.tail, entries, own=group.anchor)
@@ -73,11 +73,13 @@ def in_place(
         if old := next((load for load in free if load.storage is store.storage), None):
             free.remove(old)
             reuses[store.slot] = old.slot
-    slots = {old: new for new, old in reuses.items()}
-    renamed = tuple(
-        (value, load._replace(slot=slots.get(load.slot, load.slot))) for value, load in tail.loads
-    )
-    return tail._replace(loads=renamed), reuses
+    return _loading_from(tail, {old: new for new, old in reuses.items()}), reuses
+
+
+def _loading_from(expression: Expression, slots: dict[int, int]) -> Expression:
+    """With the loads of each of `slots` moved to the slot that takes its buffer over."""
+    loads = ((value, load._replace(slot=slots.get(load.slot, load.slot))) for value, load in expression.loads)
+    return expression._replace(loads=tuple(loads))
 
 
 def _operand(entries: Sequence[Entry], node: int, view: View) -> Operand:
@@ -85,9 +87,7 @@ def _operand(entries: Sequence[Entry], node: int, view: View) -> Operand:
     return Operand(node, view, entries[node].storage, source if isinstance(source, Leaf) else Leaf.STORED)
 
 
-def _expression(
-    region: Region, entries: Sequence[Entry], own: int | None = None, renamed: dict[int, int] | None = None
-) -> Expression:
+def _expression(region: Region, entries: Sequence[Entry], own: int | None = None) -> Expression:
     """Values are named in the order of their first use, so equal expressions give equal kernels."""
     values: dict[Read, Value] = {}
     loads: list[tuple[Value, Operand]] = []
@@ -103,9 +103,7 @@ def _expression(
             return own_value
         if read not in values:
             values[read] = Value(f"a{len(loads)}", entries[read.node].storage.dtype)
-            loads.append(
-                (values[read], _operand(entries, (renamed or {}).get(read.node, read.node), read.view))
-            )
+            loads.append((values[read], _operand(entries, read.node, read.view)))
         return values[read]
 
     fused = {canonical(read): sources for read, sources in region.fused.items()}

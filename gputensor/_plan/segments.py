@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .._kernels.job import STATUS, size_of
+from .._kernels.job import STATUS
 from .plan import Plan, Step
 
 #: A step that takes more than this must not wait for the end of a segment to give it back.
@@ -54,13 +54,9 @@ def slots_used_by(step: Step) -> list[int]:
     return [*(step.overwrites or ())[:2], *dict(step.reuses).values(), *bound, *step.stores]
 
 
-def _is_small(step: Step) -> bool:
+def _is_small(step: Step, plan: Plan) -> bool:
     is_short = len(step.launches) <= 4 and sum(launch.load for launch in step.launches) <= 1 / _MOST_STEPS
-    reused = sum(
-        size_of(step.job.op) * one.storage.itemsize
-        for one in step.job.tail.stores
-        if one.slot in dict(step.reuses)
-    )
+    reused = sum(plan.nbytes[slot] for slot, _ in step.reuses)
     return is_short and reused + sum(nbytes for _, nbytes in step.allocates) <= SMALL_STEP_BYTES
 
 
@@ -73,9 +69,9 @@ def _runs(plan: Plan, taken: Collection[int]) -> Iterator[list[Step]]:
     dead_bytes = 0
     for step in plan.steps:
         # A copy or a check takes commands that cannot go between two dispatches.
-        can_follow = _is_small(step) and step.checked is None and not _copies_first(step)
+        can_follow = _is_small(step, plan) and step.checked is None and not _copies_first(step)
         has_room = len(run) < _MOST_STEPS and (dead_bytes < _MOST_DEAD_BYTES or not step.allocates)
-        if run and not (can_follow and _is_small(run[0]) and has_room):
+        if run and not (can_follow and _is_small(run[0], plan) and has_room):
             yield run
             run, dead_bytes = [], 0
         run.append(step)

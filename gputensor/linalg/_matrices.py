@@ -10,6 +10,7 @@ from numpy.linalg import LinAlgError
 import gputensor as gt
 
 from .._api import mapping
+from .._api.functions import Function
 from .._api.parts import in_parts
 from .._api.promotion import promoted, widened
 from .._api.recording import storage_of_array
@@ -19,7 +20,7 @@ from .._core.dtypes import DType
 from .._core.view import Shape, round_up
 from .._graph.linalg import ALIGNMENT, SMALL
 
-_BINADE = mapping.Function("binade", "fc", result=mapping.to_real)
+_BINADE = Function("binade", "fc", result=mapping.to_real)
 
 
 def floats(x: Any, op: str) -> tuple[Array, DType]:

@@ -15,9 +15,20 @@ from ..._graph.spatial import Convolve, Packing
 from ..job import Job, Launch, Variant, choose
 from . import blocks, direct, general, implicit_gemm, patch, rows, winograd
 
+_Rule = Callable[[Convolve, Capabilities], bool]
 
-def _then_general(build: Callable[[Job[Convolve]], list[Launch]]) -> Callable[[Job[Convolve]], list[Launch]]:
-    return lambda job: build(job) + (general.build(job) if "is_finite" in job.op.operands else [])
+
+def _packed(
+    name: str, note: str, build: Callable[[Job[Convolve]], list[Launch]], applies: _Rule, wins: _Rule
+) -> Variant[Convolve]:
+    """A fast variant, which reads a packed filter."""
+    return Variant(
+        name,
+        note,
+        lambda job: build(job) + (general.build(job) if "is_finite" in job.op.operands else []),
+        applies=lambda op, caps: _may_pack(op) and applies(op, caps),
+        wins=wins,
+    )
 
 
 def _may_pack(op: Convolve) -> bool:
@@ -26,40 +37,40 @@ def _may_pack(op: Convolve) -> bool:
 
 
 CONVOLVE_VARIANTS: tuple[Variant[Convolve], ...] = (
-    Variant(
+    _packed(
         "patch",
         "Few filters and many channels: sums stay in registers, and a workgroup loads each input once.",
-        _then_general(patch.build),
-        applies=lambda op, caps: _may_pack(op) and patch.applies(op, caps),
-        wins=patch.wins,
+        patch.build,
+        patch.applies,
+        patch.wins,
     ),
-    Variant(
+    _packed(
         "rows",
         "Depthwise with channels last, where a pixel fills no whole sectors: a warp stores a run of a row.",
-        _then_general(rows.build),
-        applies=lambda op, caps: _may_pack(op) and rows.applies(op, caps),
-        wins=rows.wins,
+        rows.build,
+        rows.applies,
+        rows.wins,
     ),
-    Variant(
+    _packed(
         "direct",
         "Few filters or channels, as in a depthwise layer, or a small layer: a thread loads its own inputs.",
-        _then_general(direct.build),
-        applies=lambda op, caps: _may_pack(op) and blocks.applies(op, caps),
-        wins=direct.wins,
+        direct.build,
+        blocks.applies,
+        direct.wins,
     ),
-    Variant(
+    _packed(
         "winograd",
         "Many channels, and 2 or 3 taps to an output on each axis: transforms save over half the products.",
-        _then_general(winograd.build),
-        applies=lambda op, caps: _may_pack(op) and winograd.applies(op, caps),
-        wins=winograd.wins,
+        winograd.build,
+        winograd.applies,
+        winograd.wins,
     ),
-    Variant(
+    _packed(
         "gemm",
         "Many filters: one tiled matrix product for each group of stride phases, with no zeros inserted.",
-        _then_general(implicit_gemm.build),
-        applies=lambda op, caps: _may_pack(op) and implicit_gemm.applies(op, caps),
-        wins=implicit_gemm.wins,
+        implicit_gemm.build,
+        implicit_gemm.applies,
+        implicit_gemm.wins,
     ),
     Variant(
         "general",

@@ -31,6 +31,8 @@ from .phases import (
     work_of,
 )
 
+#: A tile gathers each input again for every tap. From so many, other variants gain on it.
+MANY_TAPS = 9
 #: Up to here a float32 reciprocal divides exactly.
 _MAX_DEPTH = 2**19
 

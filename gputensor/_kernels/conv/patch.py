@@ -16,6 +16,7 @@ from ..gemm import MAX_SERIAL_DEPTH
 from ..job import Job, Launch
 from ..work import CORES
 from . import blocks
+from .implicit_gemm import MANY_TAPS
 from .phases import cells_of, most_depth, packed_filter, phases_of, start_kernel
 
 _MAX_SUMS = 96
@@ -25,8 +26,7 @@ _FEWEST_CHANNELS = 8
 _MAX_BYTES = 24 * 2**10
 #: Channels to stage at once, best first.
 _STAGED = (8, 4, 2)
-#: A matrix tile gathers an input again for each tap. From so many taps, that takes more filters to pay for.
-_MANY_TAPS = 9
+#: With `MANY_TAPS`, a matrix tile needs more filters than this to pay for its gathering.
 _MOST_SLIDING_FILTERS = 48
 
 
@@ -109,7 +109,7 @@ def _workgroups(op: Convolve) -> int:
 
 def _beats_gathering(op: Convolve) -> bool:
     is_thin = op.filters <= _MOST_SLIDING_FILTERS and most_depth(op) <= MAX_SERIAL_DEPTH
-    return blocks.slides(op) and prod(op.kernel) >= _MANY_TAPS and is_thin and _workgroups(op) >= 2 * CORES
+    return blocks.slides(op) and prod(op.kernel) >= MANY_TAPS and is_thin and _workgroups(op) >= 2 * CORES
 
 
 def wins(op: Convolve, caps: Capabilities) -> bool:

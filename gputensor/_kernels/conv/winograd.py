@@ -53,8 +53,8 @@ _DIRECT_WORK = 4
 #: A band has at least so many tiles and bytes of scratch. With fewer, its passes would not fill a device.
 _BAND_TILES = 36 * CORES
 _BAND_BYTES = 56 * 2**20
-#: With so many taps a gathering product finds addresses at each step, which shows once it fills the device.
-_MANY_TAPS, _MANY_TAPS_COST = 9, 1.2
+#: With many taps a gathering product finds addresses at each step, which shows once it fills the device.
+_MANY_TAPS_COST = 1.2
 
 
 class Span(NamedTuple):
@@ -188,7 +188,7 @@ def wins(op: Convolve, caps: Capabilities) -> bool:
     tiles = tiles_of(op, caps)
     assert tiles is not None
     _, parts, gathering = implicit_gemm.tiling_of(op, caps)
-    if parts == 1 and prod(span.taps for span in tiles.spans) >= _MANY_TAPS:
+    if parts == 1 and prod(span.taps for span in tiles.spans) >= implicit_gemm.MANY_TAPS:
         gathering *= _MANY_TAPS_COST
     return _cost(op, tiles, caps) < _WORTH_IT * gathering and _is_lean(op, tiles, caps)
 
